@@ -1,0 +1,1 @@
+"""Recorders of framework outputs, and a NumPy model that reproduces them."""

@@ -1,0 +1,1 @@
+"""One recorder per file of conformance cases; each needs its framework installed."""
