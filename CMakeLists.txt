@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/clpool/base.h version_line REGEX "define CLPOOL_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(clpool VERSION ${version} LANGUAGES C
+        DESCRIPTION "1D, 2D and 3D average pooling for OpenCL devices")
+
+option(CLPOOL_BUILD_CLI "Build the clpool command, which needs Jansson" ${PROJECT_IS_TOP_LEVEL})
+option(CLPOOL_BUILD_TESTS "Build the tests, which need Check" OFF)
+option(CLPOOL_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+endif()
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_definitions(_XOPEN_SOURCE=700 _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wstrict-prototypes
+                    -Wmissing-prototypes -Wvla $<$<BOOL:${CLPOOL_WERROR}>:-Werror>)
+
+include(GNUInstallDirs)
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+
+include(cmake/Library.cmake)
+if(CLPOOL_BUILD_CLI OR CLPOOL_BUILD_TESTS)
+  find_package(PkgConfig REQUIRED)
+  add_subdirectory(host/reference)
+endif()
+if(CLPOOL_BUILD_CLI)
+  add_subdirectory(host/cli)
+endif()
+if(CLPOOL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+include(cmake/Install.cmake)

@@ -1,0 +1,45 @@
+/* Small arithmetic on sizes. */
+#ifndef CLPOOL_NUMBERS_H
+#define CLPOOL_NUMBERS_H
+
+#include <stdint.h>
+
+static inline int64_t min64(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int64_t max64(int64_t a, int64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline int64_t clamp64(int64_t value, int64_t low, int64_t high)
+{
+    return min64(max64(value, low), high);
+}
+
+/* These three take any a, and b > 0. */
+static inline int64_t floor_div(int64_t a, int64_t b)
+{
+    return a / b - (a % b < 0);
+}
+
+static inline int64_t ceil_div(int64_t a, int64_t b)
+{
+    return a / b + (a % b > 0);
+}
+
+static inline int64_t round_up(int64_t a, int64_t b)
+{
+    return ceil_div(a, b) * b;
+}
+
+/* For a, b >= 0. It stops at INT64_MAX, which is past every limit. */
+static inline int64_t saturating_product(int64_t a, int64_t b)
+{
+    int64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+}
+
+#endif

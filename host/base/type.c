@@ -1,0 +1,45 @@
+#include "base/type.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+static const type_info_t types[CLPOOL_TYPE_COUNT] = {
+    [CLPOOL_FLOAT32] = {"float32", "TYPE_FLOAT32", 4, false, 0, 0},
+    [CLPOOL_FLOAT16] = {"float16", "TYPE_FLOAT16", 2, false, 0, 0},
+    [CLPOOL_BFLOAT16] = {"bfloat16", "TYPE_BFLOAT16", 2, false, 0, 0},
+    [CLPOOL_FLOAT64] = {"float64", "TYPE_FLOAT64", 8, false, 0, 0},
+    [CLPOOL_INT8] = {"int8", "TYPE_INT8", 1, true, INT8_MIN, INT8_MAX},
+    [CLPOOL_UINT8] = {"uint8", "TYPE_UINT8", 1, true, 0, UINT8_MAX},
+    [CLPOOL_INT16] = {"int16", "TYPE_INT16", 2, true, INT16_MIN, INT16_MAX},
+};
+
+const type_info_t *type_info(clpool_type type)
+{
+    return &types[type];
+}
+
+const char *clpool_type_name(clpool_type type)
+{
+    return (unsigned)type < CLPOOL_TYPE_COUNT ? types[type].name : NULL;
+}
+
+size_t clpool_type_size(clpool_type type)
+{
+    return (unsigned)type < CLPOOL_TYPE_COUNT ? (size_t)types[type].size : 0;
+}
+
+clpool_status clpool_type_parse(const char *name, clpool_type *type, clpool_error *error)
+{
+    if (!name || !type)
+        return INVALID(error, "clpool_type_parse: name and type must not be NULL");
+    char known[128] = "";
+    for (int i = 0; i < CLPOOL_TYPE_COUNT; i++) {
+        if (strcmp(name, types[i].name) == 0) {
+            *type = (clpool_type)i;
+            return CLPOOL_OK;
+        }
+        APPEND(known, "%s%s", i ? ", " : "", types[i].name);
+    }
+    return INVALID(error, "unknown type '%s'; the types are %s", name, known);
+}

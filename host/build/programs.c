@@ -1,0 +1,204 @@
+#include "build/programs.h"
+
+#include "base/error.h"
+#include "build/source.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Warnings are off because some drivers print them to the caller's terminal. */
+#define BUILD_OPTIONS "-cl-std=CL1.2 -w"
+
+void programs_init(programs_t *programs, cl_context context, const clpool_device *device,
+                   const char *cache_dir)
+{
+    *programs = (programs_t){.context = context, .device = device};
+    disk_cache_init(&programs->disk, cache_dir);
+    pthread_mutex_init(&programs->lock, NULL);
+}
+
+void programs_release(programs_t *programs)
+{
+    for (size_t i = 0; i < COUNT_OF(programs->slots); i++)
+        if (programs->slots[i].program)
+            clReleaseProgram(programs->slots[i].program);
+    pthread_mutex_destroy(&programs->lock);
+}
+
+/* The slot that holds a key, or else the one used longest ago. Needs the lock. */
+static size_t slot_for(const programs_t *programs, hash_t key)
+{
+    size_t oldest = 0;
+    for (size_t i = 0; i < COUNT_OF(programs->slots); i++) {
+        if (hashes_equal(programs->slots[i].key, key))
+            return i;
+        if (programs->slots[i].last_use < programs->slots[oldest].last_use)
+            oldest = i;
+    }
+    return oldest;
+}
+
+static cl_program find_in_memory(programs_t *programs, hash_t key)
+{
+    cl_program found = NULL;
+    pthread_mutex_lock(&programs->lock);
+    const size_t slot = slot_for(programs, key);
+    if (hashes_equal(programs->slots[slot].key, key) &&
+        clRetainProgram(programs->slots[slot].program) == CL_SUCCESS) {
+        found = programs->slots[slot].program;
+        programs->slots[slot].last_use = ++programs->uses;
+    }
+    pthread_mutex_unlock(&programs->lock);
+    return found;
+}
+
+static void keep_in_memory(programs_t *programs, const program_t *program)
+{
+    if (clRetainProgram(program->handle) != CL_SUCCESS)
+        return;
+    pthread_mutex_lock(&programs->lock);
+    const size_t slot = slot_for(programs, program->key);
+    cl_program evicted = programs->slots[slot].program;
+    programs->slots[slot].key = program->key;
+    programs->slots[slot].program = program->handle;
+    programs->slots[slot].last_use = ++programs->uses;
+    pthread_mutex_unlock(&programs->lock);
+    if (evicted)
+        clReleaseProgram(evicted);
+}
+
+static cl_program find_on_disk(const programs_t *programs, hash_t key, const char *options)
+{
+    size_t size;
+    unsigned char *binary = disk_cache_load(&programs->disk, key, &size);
+    if (!binary)
+        return NULL;
+    const cl_device_id *device = &programs->device->id;
+    cl_program program = clCreateProgramWithBinary(programs->context, 1, device, &size,
+                                                   (const unsigned char **)&binary, NULL, NULL);
+    free(binary);
+    if (program && clBuildProgram(program, 1, device, options, NULL, NULL) != CL_SUCCESS) {
+        clReleaseProgram(program);
+        return NULL;
+    }
+    return program;
+}
+
+/* The binary for one device, for the caller to free(); NULL if the driver gives none. A program has
+ * an entry for each device of its context, built or not. */
+static unsigned char *binary_of(cl_program program, cl_device_id device, size_t *size)
+{
+    enum {
+        MAX_DEVICES = 64
+    };
+    cl_device_id devices[MAX_DEVICES] = {0};
+    size_t sizes[MAX_DEVICES] = {0};
+    unsigned char *binaries[MAX_DEVICES] = {0};
+    size_t devices_bytes;
+    if (clGetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof devices, devices, &devices_bytes) ||
+        clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL))
+        return NULL;
+    /* Drivers write through the NULL entries that the specification says they skip. */
+    const size_t count = devices_bytes / sizeof(cl_device_id);
+    bool complete = true;
+    for (size_t i = 0; i < count; i++)
+        complete &= (binaries[i] = malloc(sizes[i] + 1)) != NULL;
+    complete = complete && clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries,
+                                            binaries, NULL) == CL_SUCCESS;
+    unsigned char *binary = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (complete && !binary && devices[i] == device && sizes[i] > 0) {
+            binary = binaries[i];
+            *size = sizes[i];
+        } else {
+            free(binaries[i]);
+        }
+    }
+    return binary;
+}
+
+static void keep_on_disk(const programs_t *programs, const program_t *program)
+{
+    size_t size = 0;
+    unsigned char *binary = binary_of(program->handle, programs->device->id, &size);
+    if (binary)
+        disk_cache_store(&programs->disk, program->key, binary, size);
+    free(binary);
+}
+
+void programs_keep(programs_t *programs, const program_t *program)
+{
+    if (program->origin != FROM_MEMORY)
+        keep_in_memory(programs, program);
+    if (program->origin == FROM_SOURCE && programs->disk.folder[0])
+        keep_on_disk(programs, program);
+}
+
+static void report_build_failure(cl_program program, const clpool_device *device, cl_int code,
+                                 const char *options, clpool_error *error)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    error_set(error, code, "clBuildProgram failed with %s on %s, given %s\n%s",
+              clpool_status_name(code), device->profile.name, options, log ? log : "");
+    free(log);
+}
+
+static clpool_status build_from_source(const programs_t *programs, const char *source,
+                                       const char *options, cl_program *built, clpool_error *error)
+{
+    const clpool_device *device = programs->device;
+    if (!device->profile.has_compiler)
+        return FAIL(error, CLPOOL_UNSUPPORTED, "%s has no compiler, and needs a prebuilt image",
+                    device->profile.name);
+    cl_int code;
+    cl_program program = clCreateProgramWithSource(programs->context, 1, &source, NULL, &code);
+    TRY(check_cl(code, "clCreateProgramWithSource", error));
+    code = clBuildProgram(program, 1, &device->id, options, NULL, NULL);
+    if (code != CL_SUCCESS) {
+        report_build_failure(program, device, code, options, error);
+        clReleaseProgram(program);
+        return code;
+    }
+    *built = program;
+    return CLPOOL_OK;
+}
+
+static clpool_status find_or_build(programs_t *programs, const char *source, const char *options,
+                                   program_t *program, clpool_error *error)
+{
+    const clpool_profile *device = &programs->device->profile;
+    const char *const identity[] = {source,         options,          device->name,
+                                    device->vendor, device->platform, device->driver};
+    *program = (program_t){.key = hash_strings(identity, COUNT_OF(identity))};
+    program->handle = find_in_memory(programs, program->key);
+    if (program->handle)
+        return CLPOOL_OK;
+    program->origin = FROM_DISK;
+    program->handle = find_on_disk(programs, program->key, options);
+    if (program->handle)
+        return CLPOOL_OK;
+    program->origin = FROM_SOURCE;
+    return build_from_source(programs, source, options, &program->handle, error);
+}
+
+clpool_status programs_get(programs_t *programs, const char *file, const char *defines,
+                           program_t *program, clpool_error *error)
+{
+    char options[2048] = "";
+    APPEND(options, BUILD_OPTIONS " %s", defines);
+    char *source;
+    TRY(source_expand(file, &source, error));
+    const clpool_status status = find_or_build(programs, source, options, program, error);
+    free(source);
+    TRY(status);
+    pthread_mutex_lock(&programs->lock);
+    programs->stats.memory_hits += program->origin == FROM_MEMORY;
+    programs->stats.disk_hits += program->origin == FROM_DISK;
+    programs->stats.source_builds += program->origin == FROM_SOURCE;
+    pthread_mutex_unlock(&programs->lock);
+    return CLPOOL_OK;
+}

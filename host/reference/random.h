@@ -1,0 +1,26 @@
+/* Seeded random numbers, tensors and layers. */
+#ifndef REFERENCE_RANDOM_H
+#define REFERENCE_RANDOM_H
+
+#include <clpool.h>
+
+/* Any value is a seed. */
+typedef uint64_t rng;
+
+/* From `low` to `high`, both included. */
+int64_t random_between(rng *r, int64_t low, int64_t high);
+
+bool random_chance(rng *r, int percent);
+
+/* Anywhere in an integer type's range; for floats, between -1 and 3, so that sums grow. */
+double random_value(rng *r, clpool_type type);
+
+/* Only what every build fixes at compile time: the padding, divisor, empty and tie rules, whether
+ * the layer is adaptive, and the scales. */
+clpool_desc random_modes(rng *r, clpool_type type);
+
+/* A valid layer with those modes: small enough for the reference, but large enough to reach the
+ * bodies and the tails of vector loops. */
+clpool_desc random_layer(rng *r, const clpool_desc *modes);
+
+#endif

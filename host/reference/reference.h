@@ -1,0 +1,42 @@
+/* The reference that kernels are checked against: plain loops in double precision, which share no
+ * code with the kernels. It serves the tests and the command line, and is not in the library. */
+#ifndef REFERENCE_H
+#define REFERENCE_H
+
+#include <clpool.h>
+
+/* A tensor's shape and strides in a descriptor's order. */
+typedef struct {
+    int ndim;
+    const int64_t *shape;
+    const int64_t *strides;
+    int64_t elements;
+} tensor_layout;
+
+/* What a pass reads and what it writes. */
+tensor_layout layout_read(const clpool_resolved *layer, clpool_direction direction);
+tensor_layout layout_written(const clpool_resolved *layer, clpool_direction direction);
+
+/* Where the element with this row-major index lies. */
+int64_t layout_offset(const tensor_layout *layout, int64_t index);
+
+/* A right result, and the sum of the magnitudes of its terms, to which its error is relative. */
+typedef struct {
+    double value;
+    double magnitude;
+} expectation;
+
+/* The results in row-major order, for the caller to free(); NULL if memory runs out. */
+expectation *reference_pool(const clpool_resolved *layer, clpool_direction direction,
+                            const void *source);
+
+/* Whether `target` holds the results of `source` within the library's accuracy bounds. If not,
+ * `error` names the first wrong element. */
+bool reference_check(const clpool_resolved *layer, clpool_direction direction, const void *source,
+                     const void *target, clpool_error *error);
+
+/* Fills in `error` and returns false. */
+__attribute__((format(printf, 2, 3))) bool check_failed(clpool_error *error, const char *format,
+                                                        ...);
+
+#endif

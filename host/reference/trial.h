@@ -1,0 +1,26 @@
+/* Trials: running a layer on random data, on a device, against the reference. */
+#ifndef REFERENCE_TRIAL_H
+#define REFERENCE_TRIAL_H
+
+#include "reference/random.h"
+
+/* Plans and runs a layer. Some inputs are NaN or infinite, offsets are odd unless params->aligned,
+ * and all that is not input starts as poison. It passes if the results are right and no other byte
+ * has changed. Otherwise `error` gives the cause, the variant and the layer. */
+bool trial_run(clpool_context *context, const clpool_desc *desc, const clpool_plan_params *params,
+               rng *r, clpool_error *error);
+
+typedef struct {
+    const char *variant;
+    clpool_binding binding;
+    const clpool_profile *profile; /* NULL: the context's own */
+    uint64_t seed;
+    int programs; /* how many to compile: the first is float32 forward, then the types take turns */
+    int layers_per_program; /* with run-time binding */
+} sweep_params;
+
+/* Runs trials on random layers that a variant takes, until one fails. Returns how many passed, or
+ * -1 after a failure. */
+int trial_sweep(clpool_context *context, const sweep_params *sweep, clpool_error *error);
+
+#endif

@@ -1,0 +1,110 @@
+#include "resolve/problem.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/type.h"
+#include "resolve/steps.h"
+
+#include <inttypes.h>
+
+static pitches_t pitches_of(const view_t *view)
+{
+    const int64_t *pitch = view->pitch;
+    return (pitches_t){pitch[DIM_N], pitch[DIM_C], pitch[DIM_D], pitch[DIM_H], pitch[DIM_W]};
+}
+
+void problem_set_views(problem_t *problem, const view_t *source, const view_t *target)
+{
+    geometry_t *g = &problem->geometry;
+    problem->source = *source;
+    problem->target = *target;
+    g->source = pitches_of(source);
+    g->target = pitches_of(target);
+    problem->crop_offset = problem->backward
+                               ? 0
+                               : g->d.crop_begin * g->source.d + g->h.crop_begin * g->source.h +
+                                     g->w.crop_begin * g->source.w;
+}
+
+/* The bounds are those that kernels/common/rounding.h relies on. */
+static bool needs_wide_sum(const clpool_desc *desc)
+{
+    const type_info_t *type = type_info(desc->type);
+    const int64_t largest_sum = window_taps(desc) * (type->highest - type->lowest);
+    const int64_t fixed = imaxabs(desc->fixed_divisor);
+    return max64(largest_sum, fixed) >= 1 << 29 || (fixed != 0 && largest_sum / fixed >= 1 << 16);
+}
+
+static void set_axes(geometry_t *g, const clpool_desc *desc)
+{
+    axis_t *const axes[] = {&g->d, &g->h, &g->w};
+    const int unit_axes = CLPOOL_MAX_DIMS - desc->ndim;
+    axis_t unit = axis_of(desc, 0);
+    unit.size = unit.outputs = unit.window = unit.stride = unit.dilation = 1;
+    unit.pad_begin = unit.pad_end = unit.crop_begin = unit.crop_end = 0;
+    unit.bin_inputs = unit.bin_outputs = unit.adaptive;
+    for (int i = 0; i < CLPOOL_MAX_RANK; i++)
+        *axes[i] = i < unit_axes ? unit : axis_of(desc, i - unit_axes);
+}
+
+clpool_status problem_of(const clpool_resolved *layer, bool backward, problem_t *problem,
+                         clpool_error *error)
+{
+    const clpool_desc *desc = &layer->desc;
+    const bool is_integer = type_info(desc->type)->is_integer;
+    if (backward && is_integer)
+        return INVALID(error, "backward needs a float type, not %s", clpool_type_name(desc->type));
+    const view_t input = view_of(desc, desc->shape, desc->input_strides);
+    const view_t output = view_of(desc, layer->output_shape, desc->output_strides);
+    const view_t *target = backward ? &input : &output;
+    if (view_elements(target) > 0 && !view_is_nested(target))
+        return INVALID(error,
+                       "%s_strides let written elements overlap: each stride must step over all "
+                       "the dimensions with smaller ones",
+                       backward ? "input" : "output");
+
+    *problem = (problem_t){
+        .type = desc->type,
+        .backward = backward,
+        .geometry.channels = (int)input.size[DIM_C],
+        .geometry.scaling = {desc->fixed_divisor ? (int)desc->fixed_divisor : 1, desc->zero_point,
+                             desc->output_zero_point, layer->multiplier, layer->shift},
+        .empty_nan = !backward && desc->empty == CLPOOL_NAN && has_empty_window(desc),
+        .wide_sum = is_integer && needs_wide_sum(desc),
+        .rescale = layer->multiplier != INT64_C(1) << layer->shift,
+        .tie_even = is_integer && desc->tie == CLPOOL_EVEN,
+        .tie_centered = is_integer && desc->tie_on == CLPOOL_CENTERED,
+    };
+    set_axes(&problem->geometry, desc);
+    problem_set_views(problem, backward ? &output : &input, target);
+    return CLPOOL_OK;
+}
+
+axis_t problem_axis(const problem_t *problem, int dim)
+{
+    const geometry_t *g = &problem->geometry;
+    if (dim == DIM_D)
+        return g->d;
+    return dim == DIM_H ? g->h : g->w;
+}
+
+int64_t problem_taps(const problem_t *problem)
+{
+    const geometry_t *g = &problem->geometry;
+    return saturating_product((int64_t)g->d.window * g->h.window, g->w.window);
+}
+
+bool problem_leaves_input(const problem_t *problem)
+{
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        const axis_t a = problem_axis(problem, dim);
+        if (a.outputs == 0 || !axis_stays_within(a, 0, a.size))
+            return true;
+    }
+    return false;
+}
+
+int problem_sum_size(const problem_t *problem)
+{
+    return problem->wide_sum || problem->type == CLPOOL_FLOAT64 ? 8 : 4;
+}

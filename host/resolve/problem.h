@@ -1,0 +1,56 @@
+/* A problem: a checked layer in one direction, in the form that kernels take. */
+#ifndef CLPOOL_PROBLEM_H
+#define CLPOOL_PROBLEM_H
+
+#include "clpool/desc.h"
+#include "common/geometry.h"
+#include "resolve/view.h"
+
+typedef struct {
+    clpool_type type;
+    bool backward;
+    geometry_t geometry; /* with no tiling yet */
+    /* The tensors that are read and written, whole, with the largest batch. */
+    view_t source, target;
+    int64_t crop_offset; /* from the source's first element to its first that is not cropped */
+    bool empty_nan;      /* some result is NaN by the empty rule */
+    /* These four are false for float types. */
+    bool wide_sum; /* sums or quotients are too large for 32-bit arithmetic */
+    bool rescale;
+    bool tie_even;
+    bool tie_centered;
+} problem_t;
+
+clpool_status problem_of(const clpool_resolved *layer, bool backward, problem_t *problem,
+                         clpool_error *error);
+
+/* Moves a problem onto other tensors of the same sizes, such as dense copies. */
+void problem_set_views(problem_t *problem, const view_t *source, const view_t *target);
+
+/* The axis of DIM_D, DIM_H or DIM_W. */
+axis_t problem_axis(const problem_t *problem, int dim);
+
+/* The taps in the largest window; INT64_MAX if that overflows. */
+int64_t problem_taps(const problem_t *problem);
+
+/* Whether any tap lies outside the input. */
+bool problem_leaves_input(const problem_t *problem);
+
+/* The bytes of one partial sum in a kernel. */
+int problem_sum_size(const problem_t *problem);
+
+/* The indices [first, first + count) of each dimension. */
+typedef struct {
+    int64_t first[DIM_COUNT];
+    int64_t count[DIM_COUNT];
+} box_t;
+
+/* The one tiler. A non-empty box of a forward problem's outputs becomes a problem of its own, with
+ * the original's pitches, divisors and bins. `inputs` receives the box of the original's source
+ * that is the tile's source, halo included.
+ *
+ * A tile's pad_begin is negative where its first window starts past the first input that it needs,
+ * which happens only at the far padding. axis.h copes with that; tuned variants need not. */
+problem_t problem_tile(const problem_t *problem, const box_t *outputs, box_t *inputs);
+
+#endif

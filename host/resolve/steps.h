@@ -1,0 +1,34 @@
+/* The steps of clpool_resolve(), in order. Each checks its part of the descriptor and fills in that
+ * part's defaults. */
+#ifndef CLPOOL_STEPS_H
+#define CLPOOL_STEPS_H
+
+#include "clpool/desc.h"
+#include "common/axis.h"
+
+clpool_status resolve_input(clpool_resolved *layer, clpool_error *error);
+clpool_status resolve_windows(clpool_desc *desc, clpool_error *error);
+clpool_status resolve_output(clpool_resolved *layer, clpool_error *error);
+clpool_status resolve_edge_rules(clpool_desc *desc, clpool_error *error);
+clpool_status resolve_quantisation(clpool_resolved *layer, clpool_error *error);
+
+/* The rest need the windows resolved. */
+
+/* Spatial axis 0, 1 or 2. */
+axis_t axis_of(const clpool_desc *desc, int axis);
+
+/* The taps in the largest window; INT64_MAX if that overflows. */
+int64_t window_taps(const clpool_desc *desc);
+
+/* Whether some output has a divisor of 0. */
+bool has_empty_window(const clpool_desc *desc);
+
+static inline bool any_set(const int64_t *values, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (values[i] != 0)
+            return true;
+    return false;
+}
+
+#endif

@@ -1,0 +1,94 @@
+#include "resolve/view.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
+int shape_index_of_axis(const clpool_desc *desc, int axis)
+{
+    return axis + (desc->layout == CLPOOL_CHANNELS_LAST ? 1 : 2);
+}
+
+int dim_of_shape_index(const clpool_desc *desc, int index)
+{
+    const int rank = desc->ndim - 2;
+    const int axis = index - shape_index_of_axis(desc, 0);
+    if (axis >= 0 && axis < rank)
+        return DIM_COUNT - rank + axis;
+    return index == 0 ? DIM_N : DIM_C;
+}
+
+view_t view_of(const clpool_desc *desc, const int64_t *shape, const int64_t *strides)
+{
+    view_t view = {.size = {1, 1, 1, 1, 1}};
+    for (int i = 0; i < desc->ndim; i++) {
+        view.size[dim_of_shape_index(desc, i)] = shape[i];
+        view.pitch[dim_of_shape_index(desc, i)] = strides[i];
+    }
+    return view;
+}
+
+int64_t view_elements(const view_t *view)
+{
+    int64_t elements = 1;
+    for (int i = 0; i < DIM_COUNT; i++)
+        elements = saturating_product(elements, view->size[i]);
+    return elements;
+}
+
+/* The extent of the dimensions whose pitch is no multiple of `period`; of all, if that is 0. */
+static extent_t extent_within_period(const view_t *view, int64_t period)
+{
+    extent_t extent = {0, 1};
+    for (int i = 0; i < DIM_COUNT; i++) {
+        if (period != 0 && view->pitch[i] % period == 0)
+            continue;
+        const int64_t reach = (view->size[i] - 1) * view->pitch[i];
+        extent.begin += min64(reach, 0);
+        extent.end += max64(reach, 0);
+    }
+    return extent;
+}
+
+extent_t view_extent(const view_t *view)
+{
+    return view_elements(view) == 0 ? (extent_t){0, 0} : extent_within_period(view, 0);
+}
+
+bool view_is_nested(const view_t *view)
+{
+    for (int i = 0; i < DIM_COUNT; i++) {
+        int64_t inner_reach = 0;
+        for (int j = 0; j < DIM_COUNT; j++)
+            if (j != i && llabs(view->pitch[j]) <= llabs(view->pitch[i]))
+                inner_reach += (view->size[j] - 1) * llabs(view->pitch[j]);
+        if (view->size[i] > 1 && llabs(view->pitch[i]) <= inner_reach)
+            return false;
+    }
+    return true;
+}
+
+/* Whether the views keep to different parts of each `period` elements. */
+static bool interleave(const view_t *a, const view_t *b, int64_t distance, int64_t period)
+{
+    if (period == 0)
+        return false;
+    const extent_t first = extent_within_period(a, period);
+    const extent_t second = extent_within_period(b, period);
+    const int64_t gap = distance + second.begin - first.begin;
+    const int64_t start = gap - floor_div(gap, period) * period;
+    return start >= first.end - first.begin && start + second.end - second.begin <= period;
+}
+
+bool views_may_overlap(const view_t *a, const view_t *b, int64_t distance)
+{
+    const extent_t first = view_extent(a);
+    const extent_t second = view_extent(b);
+    if (max64(first.begin, second.begin + distance) >= min64(first.end, second.end + distance))
+        return false;
+    for (int i = 0; i < DIM_COUNT; i++)
+        if (interleave(a, b, distance, llabs(a->pitch[i])) ||
+            interleave(a, b, distance, llabs(b->pitch[i])))
+            return false;
+    return true;
+}

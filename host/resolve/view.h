@@ -1,0 +1,48 @@
+/* Where a tensor's elements lie, whatever its layout and rank. */
+#ifndef CLPOOL_VIEW_H
+#define CLPOOL_VIEW_H
+
+#include "clpool/desc.h"
+
+enum {
+    DIM_N,
+    DIM_C,
+    DIM_D,
+    DIM_H,
+    DIM_W,
+    DIM_COUNT,
+};
+
+typedef struct {
+    int64_t size[DIM_COUNT];
+    int64_t pitch[DIM_COUNT]; /* in elements */
+} view_t;
+
+/* The elements [begin, end) that a view spans, counted from its element [0, 0, ...]. */
+typedef struct {
+    int64_t begin, end;
+} extent_t;
+
+/* The DIM_ of an index into a descriptor's shape. */
+int dim_of_shape_index(const clpool_desc *desc, int index);
+
+/* The index into a descriptor's shape of spatial axis 0, 1 or 2. */
+int shape_index_of_axis(const clpool_desc *desc, int axis);
+
+/* `shape` and `strides` are in the order of desc->layout. */
+view_t view_of(const clpool_desc *desc, const int64_t *shape, const int64_t *strides);
+
+/* INT64_MAX if the count overflows. */
+int64_t view_elements(const view_t *view);
+
+/* Empty for a view with no elements. */
+extent_t view_extent(const view_t *view);
+
+/* Whether each dimension steps over all those of smaller pitch, so that no element repeats. */
+bool view_is_nested(const view_t *view);
+
+/* Whether two views, `distance` elements apart, may share an element. Views that interleave, such
+ * as two channel slices of one tensor, do not. */
+bool views_may_overlap(const view_t *a, const view_t *b, int64_t distance);
+
+#endif

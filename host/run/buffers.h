@@ -1,0 +1,25 @@
+/* Checking a caller's buffers against the tensors that they are said to hold. */
+#ifndef CLPOOL_BUFFERS_H
+#define CLPOOL_BUFFERS_H
+
+#include "resolve/view.h"
+
+/* Where a tensor lies, seen through sub-buffers and host pointers. */
+typedef struct {
+    view_t view;
+    int64_t element_size;
+    const void *storage; /* the parent buffer; NULL for host memory */
+    int64_t address;     /* of element [0, 0, ...], in bytes from the start of `storage` */
+} placement_t;
+
+/* Completes a placement whose view and element size are set. It fails unless `buffer` is of
+ * `context`, holds all of the view at `offset` and allows the access.
+ * `name` is the tensor's in messages. */
+clpool_status place_tensor(const char *name, cl_context context, cl_mem buffer, size_t offset,
+                           bool written, placement_t *placement, clpool_error *error);
+
+/* Fails if the tensors may share a byte. */
+clpool_status check_disjoint(const placement_t *read, const placement_t *written, const char *names,
+                             clpool_error *error);
+
+#endif

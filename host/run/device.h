@@ -1,0 +1,9 @@
+#ifndef CLPOOL_DEVICE_H
+#define CLPOOL_DEVICE_H
+
+#include "clpool/context.h"
+
+/* Asks a device for its profile. */
+clpool_status device_describe(cl_device_id id, clpool_device *device, clpool_error *error);
+
+#endif

@@ -1,0 +1,164 @@
+#include "base/error.h"
+#include "base/numbers.h"
+#include "run/buffers.h"
+#include "run/plan.h"
+
+#include <inttypes.h>
+
+/* A wait list this short is extended on the stack. */
+#define SHORT_WAIT_LIST 31
+
+clpool_status plan_batch(const clpool_plan *plan, int64_t given, int64_t *batch,
+                         clpool_error *error)
+{
+    const int64_t largest = plan->problem.target.size[DIM_N];
+    if (given != CLPOOL_EMPTY_BATCH && (given < 0 || given > largest))
+        return INVALID(error, "batch is %" PRId64 ", but the plan was made for at most %" PRId64,
+                       given, largest);
+    *batch = given == 0 ? largest : max64(given, 0);
+    return CLPOOL_OK;
+}
+
+typedef struct {
+    placement_t source, target;
+} tensors_t;
+
+static clpool_status place_tensors(const clpool_plan *plan, const clpool_enqueue_params *params,
+                                   tensors_t *tensors, clpool_error *error)
+{
+    cl_context context = plan->context->cl;
+    TRY(place_tensor("output", context, params->output, params->output_offset, true,
+                     &tensors->target, error));
+    if (view_elements(&tensors->source.view) == 0) /* the gradient of an empty output */
+        return CLPOOL_OK;
+    TRY(place_tensor("input", context, params->input, params->input_offset, false, &tensors->source,
+                     error));
+    return check_disjoint(&tensors->source, &tensors->target, "the input and the output", error);
+}
+
+static clpool_status check_scratch(const clpool_plan *plan, cl_mem scratch,
+                                   const tensors_t *tensors, clpool_error *error)
+{
+    const int64_t bytes = (int64_t)plan->best.selection.choice.scratch_bytes;
+    if (!scratch)
+        return FAIL(error, CLPOOL_INVALID_BUFFER,
+                    "the plan was promised scratch memory: pass a buffer of %" PRId64 " bytes",
+                    bytes);
+    const int64_t element_size = tensors->target.element_size;
+    placement_t placement = {
+        .view = {.size = {1, 1, 1, 1, ceil_div(bytes, element_size)}, .pitch[DIM_W] = 1},
+        .element_size = element_size};
+    TRY(place_tensor("scratch", plan->context->cl, scratch, 0, false, &placement, error));
+    TRY(place_tensor("scratch", plan->context->cl, scratch, 0, true, &placement, error));
+    TRY(check_disjoint(&tensors->source, &placement, "the input and the scratch", error));
+    return check_disjoint(&tensors->target, &placement, "the output and the scratch", error);
+}
+
+static clpool_status choose_route(const clpool_plan *plan, const tensors_t *tensors,
+                                  const route_t **route, clpool_error *error)
+{
+    const bool aligned =
+        (tensors->source.address | tensors->target.address) % TENSOR_ALIGNMENT == 0;
+    *route =
+        aligned || !plan->best.selection.recipe.needs_alignment ? &plan->best : &plan->unaligned;
+    if (*route == &plan->unaligned && !plan->has_unaligned)
+        return FAIL(error, CLPOOL_INVALID_BUFFER,
+                    "the plan was promised tensors on %d-byte boundaries; change the offsets, or "
+                    "plan without `aligned`",
+                    TENSOR_ALIGNMENT);
+    return CLPOOL_OK;
+}
+
+/* Runs after the last user of the plan's own scratch, on whichever queue that was. */
+static clpool_status launch_on_own_scratch(clpool_plan *plan, const route_t *route, launch_t launch,
+                                           clpool_error *error)
+{
+    cl_event waits[SHORT_WAIT_LIST + 1];
+    cl_event marker = NULL;
+    if (launch.wait_count > SHORT_WAIT_LIST) {
+        TRY(CALL_CL(error, clEnqueueMarkerWithWaitList, launch.queue, launch.wait_count,
+                    launch.wait_list, &marker));
+        launch.wait_count = 1;
+        launch.wait_list = &marker;
+    }
+    for (cl_uint i = 0; i < launch.wait_count; i++)
+        waits[i] = launch.wait_list[i];
+    if (plan->scratch_free)
+        waits[launch.wait_count++] = plan->scratch_free;
+    cl_event *const callers_event = launch.event;
+    cl_event done;
+    launch.wait_list = launch.wait_count ? waits : NULL;
+    launch.scratch = plan->scratch;
+    launch.event = &done;
+    const clpool_status status = route_launch(route, &launch, error);
+    if (marker)
+        clReleaseEvent(marker);
+    TRY(status);
+    if (plan->scratch_free)
+        clReleaseEvent(plan->scratch_free);
+    plan->scratch_free = done;
+    /* Another queue may only wait on an event whose own queue has been flushed. */
+    TRY(CALL_CL(error, clFlush, launch.queue));
+    if (callers_event) {
+        TRY(CALL_CL(error, clRetainEvent, done));
+        *callers_event = done;
+    }
+    return CLPOOL_OK;
+}
+
+/* Work that has ended orders nothing. If it failed, waiting on it would fail all later work. */
+static void forget_finished_scratch_use(clpool_plan *plan)
+{
+    cl_int state;
+    if (plan->scratch_free &&
+        clGetEventInfo(plan->scratch_free, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                       NULL) == CL_SUCCESS &&
+        state <= CL_COMPLETE) {
+        clReleaseEvent(plan->scratch_free);
+        plan->scratch_free = NULL;
+    }
+}
+
+clpool_status clpool_enqueue(clpool_plan *plan, const clpool_enqueue_params *params,
+                             clpool_error *error)
+{
+    if (!plan || !params)
+        return INVALID(error, "clpool_enqueue: plan and params must not be NULL");
+    if (params->wait_count > 0 && !params->wait_list)
+        return INVALID(error, "wait_count is %u, but wait_list is NULL", params->wait_count);
+    launch_t launch = {
+        .queue = params->queue ? params->queue : plan->context->queue,
+        .source = params->input,
+        .target = params->output,
+        .scratch = params->scratch,
+        .wait_count = params->wait_count,
+        .wait_list = params->wait_count ? params->wait_list : NULL,
+        .event = params->event,
+    };
+    TRY(plan_batch(plan, params->batch, &launch.batch, error));
+    const int64_t element_size = (int64_t)clpool_type_size(plan->problem.type);
+    tensors_t tensors = {{.view = plan->problem.source, .element_size = element_size},
+                         {.view = plan->problem.target, .element_size = element_size}};
+    tensors.source.view.size[DIM_N] = tensors.target.view.size[DIM_N] = launch.batch;
+    if (view_elements(&tensors.target.view) == 0)
+        return launch.event ? CALL_CL(error, clEnqueueMarkerWithWaitList, launch.queue,
+                                      launch.wait_count, launch.wait_list, launch.event)
+                            : CLPOOL_OK;
+
+    const route_t *route;
+    TRY(place_tensors(plan, params, &tensors, error));
+    TRY(choose_route(plan, &tensors, &route, error));
+    const bool needs_scratch = route->selection.recipe.scratch_bytes > 0;
+    const bool own_scratch = needs_scratch && !params->scratch && plan->scratch;
+    if (needs_scratch && !own_scratch)
+        TRY(check_scratch(plan, params->scratch, &tensors, error));
+    launch.source_offset = (cl_long)params->input_offset + plan->problem.crop_offset;
+    launch.target_offset = (cl_long)params->output_offset;
+
+    pthread_mutex_lock(&plan->lock);
+    forget_finished_scratch_use(plan);
+    const clpool_status status = own_scratch ? launch_on_own_scratch(plan, route, launch, error)
+                                             : route_launch(route, &launch, error);
+    pthread_mutex_unlock(&plan->lock);
+    return status;
+}

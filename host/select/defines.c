@@ -1,0 +1,80 @@
+/* Writes the build options that kernels/common/kernel.h and element.h read. */
+#include "base/text.h"
+#include "base/type.h"
+#include "select/select.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *const padding_modes[] = {
+    [PADDING_ZEROS] = "PADDING_ZEROS",
+    [PADDING_REPLICATE] = "PADDING_REPLICATE",
+    [PADDING_REFLECT] = "PADDING_REFLECT",
+    [PADDING_NONE] = "PADDING_NONE",
+};
+
+static const char *const divisor_modes[] = {
+    [DIVISOR_EXCLUDE_PAD] = "DIVISOR_EXCLUDE_PAD",
+    [DIVISOR_INCLUDE_PAD] = "DIVISOR_INCLUDE_PAD",
+    [DIVISOR_KERNEL] = "DIVISOR_KERNEL",
+    [DIVISOR_FIXED] = "DIVISOR_FIXED",
+};
+
+/* Writes a struct or an array of ints as an initialiser list, without its trailing zeros. */
+static void define_ints(const char *name, const void *fields, size_t bytes, char *text,
+                        size_t capacity)
+{
+    int values[sizeof(geometry_t) / sizeof(int)];
+    memcpy(values, fields, bytes);
+    size_t count = bytes / sizeof(int);
+    while (count > 1 && values[count - 1] == 0)
+        count--;
+    text_append(text, capacity, " -DCLPOOL_%s=", name);
+    for (size_t i = 0; i < count; i++)
+        text_append(text, capacity, "%s%d", i ? "," : "", values[i]);
+}
+
+static void define_pitches(const char *name, pitches_t p, char *text, size_t capacity)
+{
+    text_append(text, capacity,
+                " -DCLPOOL_%s=%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64, name, p.n,
+                p.c, p.d, p.h, p.w);
+}
+
+static void define_geometry(const geometry_t *g, const recipe_t *recipe, char *text,
+                            size_t capacity)
+{
+    const size_t without_modes = offsetof(axis_t, adaptive);
+    define_pitches("SOURCE", g->source, text, capacity);
+    define_pitches("TARGET", g->target, text, capacity);
+    define_ints("DEPTH", &g->d, without_modes, text, capacity);
+    define_ints("HEIGHT", &g->h, without_modes, text, capacity);
+    define_ints("WIDTH", &g->w, without_modes, text, capacity);
+    define_ints("CHANNELS", &g->channels, sizeof g->channels, text, capacity);
+    define_ints("SCALING", &g->scaling, sizeof g->scaling, text, capacity);
+    define_ints("TILING", recipe->tiling, sizeof recipe->tiling, text, capacity);
+}
+
+void write_defines(const request_t *request, const recipe_t *recipe, char *text, size_t capacity)
+{
+    const problem_t *problem = request->problem;
+    const axis_t w = problem->geometry.w;
+    const bool no_edges = request->specialised && !problem_leaves_input(problem);
+    text[0] = '\0';
+    text_append(
+        text, capacity,
+        "-DCLPOOL_TYPE=%s -DCLPOOL_PADDING_MODE=%s -DCLPOOL_DIVISOR_MODE=%s"
+        " -DCLPOOL_EMPTY_NAN=%d -DCLPOOL_ADAPTIVE=%d -DCLPOOL_BACKWARD=%d -DCLPOOL_LANES=%d",
+        type_info(problem->type)->define, padding_modes[no_edges ? PADDING_NONE : w.padding_mode],
+        divisor_modes[w.divisor_mode], problem->empty_nan, w.adaptive, problem->backward,
+        recipe->lanes);
+    if (type_info(problem->type)->is_integer)
+        text_append(text, capacity,
+                    " -DCLPOOL_WIDE_SUM=%d -DCLPOOL_RESCALE=%d -DCLPOOL_TIE_EVEN=%d"
+                    " -DCLPOOL_TIE_CENTERED=%d",
+                    problem->wide_sum, problem->rescale, problem->tie_even, problem->tie_centered);
+    text_append(text, capacity, "%s -DCLPOOL_SPECIALISED=%d", recipe->defines,
+                request->specialised);
+    if (request->specialised)
+        define_geometry(&problem->geometry, recipe, text, capacity);
+}

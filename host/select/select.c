@@ -1,0 +1,166 @@
+#include "select/select.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+static const family_t *const families[] = {&generic_family, &cpu_family, &gpu_family};
+
+/* The variant at an index over all families, or NULL. */
+static const variant_t *variant_at(size_t index, const family_t **family)
+{
+    for (size_t i = 0; i < COUNT_OF(families); i++) {
+        *family = families[i];
+        for (const variant_t *const *row = families[i]->variants; *row; row++)
+            if (index-- == 0)
+                return *row;
+    }
+    return NULL;
+}
+
+static const variant_t *find_variant(const char *name, const family_t **family)
+{
+    const variant_t *variant;
+    for (size_t i = 0; (variant = variant_at(i, family)); i++)
+        if (strcmp(variant->name, name) == 0)
+            break;
+    return variant;
+}
+
+const variant_t *variant_named(const char *name)
+{
+    const family_t *family;
+    return find_variant(name, &family);
+}
+
+const char *clpool_variant_name(size_t index)
+{
+    const family_t *family;
+    const variant_t *variant = variant_at(index, &family);
+    return variant ? variant->name : NULL;
+}
+
+int recipe_pass_count(const recipe_t *recipe)
+{
+    int count = 0;
+    while (count < MAX_PASSES && recipe->passes[count].kernel)
+        count++;
+    return count;
+}
+
+size_t pass_work_items(const pass_t *pass, int64_t batch)
+{
+    const int64_t groups = ceil_div(batch * pass->units_per_image, pass->units_per_group);
+    return (size_t)((pass->max_groups ? min64(groups, pass->max_groups) : groups) *
+                    pass->group_size);
+}
+
+/* Problems with nothing to sum, and tiles that start in the far padding, are too rare to burden
+ * every tuned variant with. */
+static bool is_degenerate(const problem_t *problem)
+{
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        const axis_t a = problem_axis(problem, dim);
+        if (a.size == 0 || a.outputs == 0 || a.pad_begin < 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *propose(const variant_t *variant, const request_t *request, recipe_t *recipe)
+{
+    *recipe = (recipe_t){.variant = variant, .lanes = 1};
+    if (variant != generic_family.variants[0] && is_degenerate(request->problem))
+        return "an axis has nothing to sum";
+    return variant->propose(request, recipe);
+}
+
+/* Leaves recipe.variant NULL if the whole family declines. */
+static void take_cheapest(const family_t *family, const request_t *request, selection_t *selection)
+{
+    for (const variant_t *const *row = family->variants; *row; row++) {
+        recipe_t recipe;
+        const char *refusal = propose(*row, request, &recipe);
+        if (refusal) {
+            APPEND(selection->choice.reason, "; %s: %s", (*row)->name, refusal);
+            continue;
+        }
+        APPEND(selection->choice.reason, "; %s: estimated at %.2g copies", (*row)->name,
+               recipe.cost);
+        if (!selection->recipe.variant || recipe.cost < selection->recipe.cost) {
+            selection->recipe = recipe;
+            selection->choice.family = family->name;
+        }
+    }
+}
+
+static const family_t *find_family(const char *name, const clpool_profile *device)
+{
+    for (size_t i = 0; i < COUNT_OF(families); i++)
+        if (name ? strcmp(families[i]->name, name) == 0
+                 : (families[i]->devices & device->type) != 0)
+            return families[i];
+    return name ? NULL : &generic_family;
+}
+
+static clpool_status take_forced(const char *name, const request_t *request, selection_t *selection,
+                                 clpool_error *error)
+{
+    const family_t *family;
+    const variant_t *variant = find_variant(name, &family);
+    if (!variant) {
+        char known[1024] = "";
+        for (size_t i = 0; i < COUNT_OF(families); i++)
+            APPEND(known, "%s%s", i ? ", " : "", families[i]->name);
+        for (size_t i = 0; clpool_variant_name(i); i++)
+            APPEND(known, ", %s", clpool_variant_name(i));
+        return INVALID(error, "kernels is '%s'; the families and variants are %s", name, known);
+    }
+    const char *refusal = propose(variant, request, &selection->recipe);
+    if (refusal)
+        return FAIL(error, CLPOOL_UNSUPPORTED, "%s does not take this layer: %s", name, refusal);
+    selection->choice.family = family->name;
+    APPEND(selection->choice.reason, "; forced by name");
+    return CLPOOL_OK;
+}
+
+static void describe_selection(const request_t *request, selection_t *selection)
+{
+    const recipe_t *recipe = &selection->recipe;
+    clpool_choice *choice = &selection->choice;
+    char reason[sizeof choice->reason] = "";
+    APPEND(reason, "%s%s", recipe->variant->summary, choice->reason);
+    memcpy(choice->reason, reason, sizeof reason);
+    choice->variant = recipe->variant->name;
+    choice->launches = recipe_pass_count(recipe);
+    choice->work_items = pass_work_items(&recipe->passes[0], request->problem->target.size[DIM_N]);
+    choice->group_size = (size_t)recipe->passes[0].group_size;
+    choice->scratch_bytes = (size_t)recipe->scratch_bytes;
+    write_defines(request, recipe, choice->defines, sizeof choice->defines);
+    selection->geometry = request->problem->geometry;
+    memcpy(selection->geometry.tiling, recipe->tiling, sizeof recipe->tiling);
+}
+
+clpool_status select_variant(const request_t *request, const char *kernels, selection_t *selection,
+                             clpool_error *error)
+{
+    const clpool_profile *device = request->device;
+    if (device->max_group_size < 1 || device->compute_units < 1)
+        return INVALID(error, "the profile of '%s' lacks max_group_size or compute_units",
+                       device->name);
+    if (request->problem->type == CLPOOL_FLOAT64 && !device->has_float64)
+        return FAIL(error, CLPOOL_UNSUPPORTED, "%s has no float64; use float32", device->name);
+    *selection = (selection_t){0};
+    const family_t *family = find_family(kernels, device);
+    if (family)
+        take_cheapest(family, request, selection);
+    else
+        TRY(take_forced(kernels, request, selection, error));
+    if (!selection->recipe.variant) {
+        propose(generic_family.variants[0], request, &selection->recipe);
+        selection->choice.family = generic_family.name;
+    }
+    describe_selection(request, selection);
+    return CLPOOL_OK;
+}

@@ -1,0 +1,63 @@
+/* Variants: each is one .cl file, one C file that says when and how to launch it, and one row in
+ * its family's table. */
+#ifndef CLPOOL_VARIANT_H
+#define CLPOOL_VARIANT_H
+
+#include "clpool/context.h"
+#include "resolve/problem.h"
+
+/* The boundary, in bytes, that an aligned tensor starts on. */
+#define TENSOR_ALIGNMENT 16
+#define MAX_PASSES 2
+
+typedef struct {
+    const problem_t *problem;
+    const clpool_profile *device;
+    /* Without this, defines should not follow the sizes, so that few programs serve all shapes.
+     * They never follow the batch size. */
+    bool specialised;
+    bool aligned; /* the variant may count on TENSOR_ALIGNMENT, by setting needs_alignment */
+} request_t;
+
+/* One launch, in one dimension, of ceil(batch * units_per_image / units_per_group) groups. */
+typedef struct {
+    const char *kernel; /* takes POOL_PARAMETERS */
+    int64_t units_per_image;
+    int64_t units_per_group;
+    int64_t group_size;
+    int64_t max_groups; /* 0, or a cap, for a kernel that shares out its units by itself */
+} pass_t;
+
+typedef struct variant variant_t;
+
+/* How a variant would run a problem. */
+typedef struct {
+    const variant_t *variant;
+    double cost; /* estimated time, as a multiple of a copy of the same bytes */
+    int lanes;   /* CLPOOL_LANES */
+    int tiling[TILING_SLOTS];
+    char defines[256]; /* the variant's own, each as " -DNAME=VALUE" */
+    pass_t passes[MAX_PASSES];
+    int64_t scratch_bytes; /* at the largest batch */
+    bool needs_alignment;
+} recipe_t;
+
+struct variant {
+    const char *name;
+    const char *file;    /* under kernels/ */
+    const char *summary; /* the method, in a few words */
+    /* Fills in a zeroed recipe and returns NULL, or returns why the variant does not apply. */
+    const char *(*propose)(const request_t *request, recipe_t *recipe);
+};
+
+typedef struct {
+    const char *name;
+    cl_device_type devices;           /* those it is the default for */
+    const variant_t *const *variants; /* NULL-terminated */
+} family_t;
+
+extern const family_t generic_family;
+extern const family_t cpu_family;
+extern const family_t gpu_family;
+
+#endif

@@ -1,0 +1,96 @@
+/* Plans: a layer bound to a compiled kernel, ready to enqueue. */
+#ifndef CLPOOL_PLAN_H
+#define CLPOOL_PLAN_H
+
+#include "context.h"
+#include "desc.h"
+
+typedef enum clpool_direction {
+    CLPOOL_FORWARD,
+    CLPOOL_BACKWARD, /* from the output's gradient to the input's; float types only */
+} clpool_direction;
+
+/* When sizes, windows, a fixed divisor and scales are bound. The batch size is never compiled in;
+ * the type, the padding mode and the divisor mode always are. */
+typedef enum clpool_binding {
+    CLPOOL_BINDING_UNSET, /* specialised, except in clpool_pool() on small tensors */
+    CLPOOL_SPECIALISED,   /* as constants: the fastest kernel, and a compile for each layer */
+    CLPOOL_RUNTIME,       /* as arguments: a few programs serve every shape */
+} clpool_binding;
+
+typedef struct clpool_plan_params {
+    clpool_direction direction;
+    clpool_binding binding;
+    /* Forces a family ("generic", "gpu", "cpu"), which hands what it has no variant for to generic,
+     * or one variant by name, which fails with CLPOOL_UNSUPPORTED where it does not apply. */
+    const char *kernels;
+    /* Chooses the kernel as if for this device, though it runs on the context's own. */
+    const clpool_profile *profile;
+    /* Promises that both tensors will start on a 16-byte boundary, which can save a compile. */
+    bool aligned;
+    /* Promises scratch memory with each enqueue, so that the plan allocates none. */
+    bool caller_scratch;
+} clpool_plan_params;
+
+/* What was chosen for a layer, and why. */
+typedef struct clpool_choice {
+    const char *variant; /* static strings, like `family` */
+    const char *family;
+    char defines[1024]; /* the build options */
+    char reason[1024];  /* why this one, and why each other variant of its family was passed over */
+    int launches;
+    size_t work_items; /* of the first launch, at the largest batch */
+    size_t group_size;
+    size_t scratch_bytes;
+} clpool_choice;
+
+typedef struct clpool_plan clpool_plan;
+
+/* Checks the layer, chooses a kernel and builds it, or finds it in the cache. `params` may be NULL.
+ * A plan can be shared between threads. */
+CLPOOL_API clpool_status clpool_plan_create(clpool_context *context, const clpool_desc *desc,
+                                            const clpool_plan_params *params, clpool_plan **plan,
+                                            clpool_error *error);
+
+/* Clears the handle, which may be NULL already. Work in flight finishes normally. */
+CLPOOL_API void clpool_plan_destroy(clpool_plan **plan);
+
+/* Both are borrowed from the plan. */
+CLPOOL_API const clpool_resolved *clpool_plan_resolved(const clpool_plan *plan);
+CLPOOL_API const clpool_choice *clpool_plan_choice(const clpool_plan *plan);
+
+/* A `batch` of no images, since 0 stands for the plan's own. */
+#define CLPOOL_EMPTY_BATCH INT64_MIN
+
+typedef struct clpool_enqueue_params {
+    cl_command_queue queue; /* in-order or not; NULL takes the context's */
+    cl_mem input;           /* what is read: in a backward plan, the output's gradient */
+    cl_mem output;       /* what is written; it may share a buffer with `input`, but no element */
+    size_t input_offset; /* of element [0, 0, ...], in elements */
+    size_t output_offset;
+    int64_t batch;  /* at most the plan's, which is the default */
+    cl_mem scratch; /* NULL, or clpool_choice.scratch_bytes for this call alone to use */
+    cl_uint wait_count;
+    const cl_event *wait_list;
+    cl_event
+        *event; /* NULL, or receives one event for all of the work, for the caller to release */
+} clpool_enqueue_params;
+
+/* Enqueues the layer. It never compiles, allocates or waits for the device, and touches no byte
+ * outside the tensors. Where an argument is refused, nothing is enqueued. */
+CLPOOL_API clpool_status clpool_enqueue(clpool_plan *plan, const clpool_enqueue_params *params,
+                                        clpool_error *error);
+
+/* The choice that a plan would make on the device of `params->profile`. It needs no device. */
+CLPOOL_API clpool_status clpool_choose(const clpool_desc *desc, const clpool_plan_params *params,
+                                       clpool_choice *choice, clpool_error *error);
+
+/* The name of a variant, such as "cpu_rows", and NULL past the last. Each begins with its family.
+ */
+CLPOOL_API const char *clpool_variant_name(size_t index);
+
+/* A variant's self-contained OpenCL C, to build with clpool_choice.defines. Release with free(). */
+CLPOOL_API clpool_status clpool_variant_source(const char *variant, char **source,
+                                               clpool_error *error);
+
+#endif

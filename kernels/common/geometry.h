@@ -1,0 +1,39 @@
+/* All that a kernel knows of its layer. The host passes it by value, so both compile this file. */
+#ifndef CLPOOL_GEOMETRY_H
+#define CLPOOL_GEOMETRY_H
+
+#include "common/axis.h"
+
+/* The distances between neighbours, in elements. */
+typedef struct {
+    index_t n, c, d, h, w;
+} pitches_t;
+
+/* How a sum becomes a result. Float types use `fixed_divisor` alone. */
+typedef struct {
+    int fixed_divisor; /* 1 unless the divisor mode is FIXED */
+    int zero_point, output_zero_point;
+    int multiplier, shift;
+} scaling_t;
+
+#define TILING_SLOTS 9
+
+typedef struct {
+    /* What is read and what is written: backward, the output's gradient and the input's. */
+    pitches_t source, target;
+    axis_t d, h, w; /* 1D and 2D layers have leading unit axes */
+    int channels;
+    scaling_t scaling;
+    int tiling[TILING_SLOTS]; /* a variant's own numbers, which bind like the rest */
+} geometry_t;
+
+/* The values of CLPOOL_TYPE. */
+#define TYPE_FLOAT32 0
+#define TYPE_FLOAT16 1
+#define TYPE_BFLOAT16 2
+#define TYPE_FLOAT64 3
+#define TYPE_INT8 4
+#define TYPE_UINT8 5
+#define TYPE_INT16 6
+
+#endif

@@ -1,0 +1,80 @@
+/* Exact rounding of integer results: the part of lanes.h that only integer types use.
+ *
+ * A condition is 1 in a scalar and -1 in a vector, so conditions only ever feed `?:`.
+ */
+
+#if CLPOOL_WIDE_SUM || CLPOOL_RESCALE
+#define ROUNDED long
+#else
+#define ROUNDED int
+#endif
+#define ROUNDED_T WIDE(ROUNDED)
+#define SATURATE(x) PASTE(PASTE(convert_, WIDE(ELEMENT)), _sat)(x)
+
+/* Rounds a value from its floor and from `excess`, whose sign is that of its fraction less a half.
+ * Then it adds the output's zero point. */
+INLINE ROUNDED_T NAME(round_from_floor)(ROUNDED_T below, ROUNDED_T excess, scaling_t scaling)
+{
+    const ROUNDED_T stored = below + (ROUNDED)scaling.output_zero_point;
+    const ROUNDED_T judged = CLPOOL_TIE_CENTERED ? below : stored;
+    const ROUNDED_T not_negative = ~judged >> (ROUNDED)(8 * sizeof(ROUNDED) - 1);
+    const ROUNDED_T tie_goes_up = (CLPOOL_TIE_EVEN ? judged : not_negative) & (ROUNDED)1;
+    return excess + tie_goes_up > (ROUNDED)0 ? stored + (ROUNDED)1 : stored;
+}
+
+#if CLPOOL_WIDE_SUM || CLPOOL_RESCALE
+
+INLINE WIDE(long) NAME(floor_divide)(WIDE(long) a, WIDE(long) b)
+{
+    const WIDE(long) quotient = a / b;
+    return quotient * b > a ? quotient - 1L : quotient;
+}
+
+/* sum * multiplier / (divisor * 2^shift), taken in two parts so that neither passes 2^62. */
+INLINE NAME(element_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) norm, scaling_t scaling)
+{
+    const long sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
+    const WIDE(long) dividend = CONVERT(long, sum) * sign;
+    const WIDE(long) divisor = max(CONVERT(long, norm) * sign, 1L);
+    const WIDE(long) whole = NAME(floor_divide)(dividend, divisor);
+    const WIDE(long) part = (dividend - whole * divisor) * (long)scaling.multiplier;
+    const WIDE(long) part_whole = part / divisor;
+    /* Past 2^31, even the smallest ratio of scales saturates. */
+    const WIDE(long) scaled =
+        clamp(whole, -(1L << 31), 1L << 31) * (long)scaling.multiplier + part_whole;
+    const long one = 1L << scaling.shift;
+    const WIDE(long) inexact = min(part - part_whole * divisor, 1L);
+    const WIDE(long) excess = 2L * (scaled & (one - 1)) + inexact - one;
+    return SATURATE(NAME(round_from_floor)(scaled >> (long)scaling.shift, excess, scaling));
+}
+
+#else
+
+/* Devices have no vector division of integers. So floats estimate the quotient's floor, low by at
+ * most one, and the integer remainder corrects it. The host sets CLPOOL_WIDE_SUM unless
+ * |sum| < 2^29 and the quotient is below 2^17, where the estimate errs by far less than the quarter
+ * that it is lowered by. */
+INLINE NAME(element_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) norm, scaling_t scaling)
+{
+    const int sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
+    const WIDE(int) dividend = sum * sign;
+    const WIDE(int) divisor = norm * sign > 1 ? norm * sign : (WIDE(int))1;
+    const WIDE(float) reciprocal = 1.0F / CONVERT(float, divisor);
+    /* The offset makes the estimate positive, so that the conversion rounds down. */
+    const int offset = 1 << 17;
+    const WIDE(int) estimate =
+        CONVERT(int, CONVERT(float, dividend) * reciprocal + ((float)offset - 0.25F)) - offset;
+    /* An estimate is low only where the fraction is under about a quarter. There the remainder
+     * passes the divisor, and rounding up is both what follows and what is right. */
+    const WIDE(int) excess = 2 * (dividend - estimate * divisor) - divisor;
+    const WIDE(int) result = NAME(round_from_floor)(estimate, excess, scaling);
+    if (CLPOOL_DIVISOR_MODE != DIVISOR_FIXED && scaling.zero_point == scaling.output_zero_point)
+        return CONVERT(ELEMENT, result);
+    return SATURATE(result);
+}
+
+#endif
+
+#undef ROUNDED
+#undef ROUNDED_T
+#undef SATURATE

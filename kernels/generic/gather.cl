@@ -1,0 +1,76 @@
+/* The last resort, which takes every valid problem: a work-item for each target element, summing
+ * its whole box of sources.
+ *
+ * Neighbouring items follow the target's memory order: tiling[0] is 1 if channels are innermost.
+ */
+#include "common/kernel.h"
+
+typedef struct {
+    index_t n;
+    int c, d, h, w;
+} position_t;
+
+/* Takes the innermost coordinate off an index. */
+INLINE int peel(index_t *index, int size)
+{
+    const int coordinate = (int)(*index % size);
+    *index /= size;
+    return coordinate;
+}
+
+INLINE position_t locate(geometry_t g, index_t index)
+{
+    const int channels_innermost = g.tiling[0];
+    position_t at;
+    at.c = peel(&index, channels_innermost ? g.channels : 1);
+    at.w = peel(&index, target_count(g.w));
+    at.h = peel(&index, target_count(g.h));
+    at.d = peel(&index, target_count(g.d));
+    at.c += peel(&index, channels_innermost ? 1 : g.channels);
+    at.n = index;
+    return at;
+}
+
+/* What source s adds to target t along one axis, as a factor. It is 0 only if t does not read s,
+ * and such a source is skipped, as it may be NaN. */
+INLINE sum_t weight(axis_t a, int t, int s)
+{
+    return (sum_t)multiplicity(a, t, s) * source_norm(a, s);
+}
+
+INLINE sum_t sum_sources(geometry_t g, global const element_t *plane, position_t at)
+{
+    const span_t depths = sources_of(g.d, at.d);
+    const span_t rows = sources_of(g.h, at.h);
+    const span_t columns = sources_of(g.w, at.w);
+    cascade_t sum = {0};
+    for (int i = 0; i < depths.count; i++) {
+        const int d = depths.first + i * depths.step;
+        for (int j = 0; j < rows.count; j++) {
+            const int h = rows.first + j * rows.step;
+            const sum_t row_weight = weight(g.d, at.d, d) * weight(g.h, at.h, h);
+            global const element_t *row = plane + d * g.source.d + h * g.source.h;
+            for (int k = 0; k < columns.count; k++) {
+                const int w = columns.first + k * columns.step;
+                const sum_t factor = row_weight * weight(g.w, at.w, w);
+                if (factor != 0)
+                    cascade_add(&sum, factor * load_sum(row + w * g.source.w, g.scaling));
+            }
+        }
+    }
+    return cascade_total(&sum);
+}
+
+kernel void pool(POOL_PARAMETERS)
+{
+    const geometry_t g = bind_geometry(argument);
+    const position_t at = locate(g, (index_t)get_global_id(0));
+    if (at.n >= batch)
+        return;
+    source += source_offset + at.n * g.source.n + at.c * g.source.c;
+    target += target_offset + at.n * g.target.n + at.c * g.target.c;
+    const sum_t norm =
+        layer_norm(g) * target_norm(g.d, at.d) * target_norm(g.h, at.h) * target_norm(g.w, at.w);
+    store_mean(target + at.d * g.target.d + at.h * g.target.h + at.w * g.target.w,
+               sum_sources(g, source, at), norm, g.scaling);
+}

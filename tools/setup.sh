@@ -1,0 +1,77 @@
+# shellcheck shell=bash
+# Installs what is missing, saying so. With everything present it needs no network and no root.
+
+# Downloaded tools are kept here, outside the checkout.
+TOOLS=${CLPOOL_TOOLS:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/clpool-dev}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+# need_packages PACKAGE...
+need_packages() {
+    if ! command -v dpkg-query >/dev/null; then
+        echo "This is not Debian or Ubuntu, so see to it that these are installed: $*" >&2
+        return
+    fi
+    local package missing=()
+    for package; do
+        dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    echo "Installing ${missing[*]}" >&2
+    as_root apt-get update -qq >&2
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_venv NAME REQUIREMENT...: a Python environment at $TOOLS/NAME.
+need_venv() {
+    local folder=$TOOLS/$1
+    shift
+    [ "$(cat "$folder/requested" 2>/dev/null)" != "$*" ] || return 0
+    need_packages python3-venv
+    echo "Installing $* in $folder" >&2
+    [ -x "$folder/bin/pip" ] || /usr/bin/python3 -m venv "$folder"
+    "$folder/bin/pip" install -q "$@" >&2
+    echo "$*" >"$folder/requested"
+}
+
+# need_conda NAME SPEC...: conda-forge's packages at $TOOLS/NAME.
+need_conda() {
+    local folder=$TOOLS/$1
+    shift
+    [ "$(cat "$folder/requested" 2>/dev/null)" != "$*" ] || return 0
+    if ! command -v micromamba >/dev/null; then
+        echo "$* comes from conda-forge: install micromamba, and run this again" >&2
+        return 1
+    fi
+    echo "Installing $* in $folder" >&2
+    rm -rf "$folder"
+    micromamba create -q -y -p "$folder" -c conda-forge "$@" >&2
+    echo "$*" >"$folder/requested"
+}
+
+need_build_tools() {
+    need_packages gcc libc6-dev binutils cmake ninja-build pkg-config opencl-c-headers \
+        ocl-icd-opencl-dev pocl-opencl-icd libxxhash-dev libjansson-dev
+}
+
+need_test_tools() {
+    need_packages check git python3-numpy python3-pytest oclgrind libclblast-dev clang llvm
+}
+
+need_intel_cpu_runtime() {
+    need_conda intel-cpu intel-opencl-rt=2026.2.0
+}
+
+# The last release that has the FPGA emulator.
+need_intel_fpga_emulator() {
+    need_conda intel-fpga intel-opencl-rt=2023.2.0
+}
+
+need_full_test_tools() {
+    need_intel_cpu_runtime
+    need_intel_fpga_emulator
+}
