@@ -1,0 +1,17 @@
+/* The commands. Each is defined in a file of its own, and has a row in main.c. */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+typedef struct {
+    const char *name;
+    const char *summary;  /* one line, for `clpool --help` */
+    const char *usage;    /* what follows "clpool NAME" */
+    const char *details;  /* NULL, or lines that follow the summary in the command's own help */
+    const char *examples; /* lines, indented by two spaces */
+    /* Takes the NULL-terminated words after the command's name, and returns the exit status. */
+    int (*run)(char **words);
+} command;
+
+extern const command devices_command;
+
+#endif

@@ -1,0 +1,65 @@
+#include "device_options.h"
+
+#include "profile.h"
+#include "report.h"
+
+static const option device_rows[] = {
+    {"--device", "DEVICE", OPTION_TEXT, offsetof(device_options, device),
+     "an index from `clpool devices`, gpu, cpu, fpga, or part of a name; default: $CLPOOL_DEVICE, "
+     "or the best one present"},
+    {"--cache-dir", "DIR", OPTION_TEXT, offsetof(device_options, cache_dir),
+     "where compiled programs are kept, or off; default: $CLPOOL_CACHE_DIR, or ~/.cache/clpool"},
+    {0},
+};
+
+static const option plan_rows[] = {
+    {"--kernels", "NAME", OPTION_TEXT, offsetof(plan_options, kernels),
+     "force a family (generic, cpu, gpu, fpga), or one variant by name"},
+    {"--binding", "WHEN", OPTION_TEXT, offsetof(plan_options, binding),
+     "specialised compiles the sizes in; runtime shares programs between shapes"},
+    {"--profile", "FILE", OPTION_TEXT, offsetof(plan_options, profile_path),
+     "choose kernels as if for this device, saved by `clpool devices --json`"},
+    {0},
+};
+
+/* In the order of clpool_binding, from CLPOOL_SPECIALISED. */
+static const char *const binding_names[] = {"specialised", "runtime", NULL};
+
+option_group device_group(device_options *options)
+{
+    return (option_group){"Device", device_rows, options};
+}
+
+clpool_context *open_context(const device_options *options)
+{
+    const clpool_context_params params = {.selector = options->device,
+                                          .cache_dir = options->cache_dir};
+    clpool_context *context;
+    clpool_error error;
+    require(clpool_context_create(&params, &context, &error), &error);
+    return context;
+}
+
+option_group plan_group(plan_options *options)
+{
+    return (option_group){NULL, plan_rows, options};
+}
+
+clpool_plan_params plan_params(plan_options *options)
+{
+    clpool_plan_params params = {.kernels = options->kernels};
+    if (options->binding)
+        params.binding =
+            (clpool_binding)(CLPOOL_SPECIALISED +
+                             parse_choice("--binding", options->binding, binding_names));
+    if (options->profile_path) {
+        options->profile = profile_load(options->profile_path);
+        params.profile = &options->profile;
+    }
+    return params;
+}
+
+const char *binding_name(clpool_binding binding)
+{
+    return binding_names[binding - CLPOOL_SPECIALISED];
+}

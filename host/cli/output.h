@@ -1,0 +1,26 @@
+/* Writing a file whole or not at all. It is written beside its place, and renamed into it; a
+ * failure or a signal before then leaves what was there. A symbolic link is followed, and an
+ * existing file keeps its permissions. A pipe or a device is just written to. */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <jansson.h>
+
+typedef struct {
+    char *bytes; /* for the caller to fill; aligned as by malloc() */
+    size_t size;
+    const char *path;
+    char *target; /* with links followed; NULL for a pipe or a device */
+    int descriptor;
+} output_file;
+
+/* Reserves the space, so that a full disk fails here. One file can be open at a time. */
+output_file output_open(const char *path, size_t size);
+void output_commit(output_file *output);
+
+void write_file(const char *path, const void *bytes, size_t size);
+
+/* It does not release `value`. */
+void write_json_file(const char *path, const json_t *value);
+
+#endif

@@ -1,0 +1,87 @@
+#include "report.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+__attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
+{
+    fflush(stdout);
+    fputs("clpool: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+}
+
+void fail(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    exit(EXIT_FAILURE);
+}
+
+void fail_usage(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain(format, arguments);
+    va_end(arguments);
+    exit(EXIT_USAGE);
+}
+
+void require(clpool_status status, const clpool_error *error)
+{
+    if (status != CLPOOL_OK)
+        fail("%s", error->message);
+}
+
+void *allocated(void *memory)
+{
+    if (!memory)
+        fail("out of memory");
+    return memory;
+}
+
+char *formatted(const char *format, ...)
+{
+    char *text = NULL;
+    size_t length;
+    FILE *stream = allocated(open_memstream(&text, &length));
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stream, format, arguments);
+    va_end(arguments);
+    fclose(stream);
+    return allocated(text);
+}
+
+void print_json(json_t *value)
+{
+    json_dumpf(allocated(value), stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    putchar('\n');
+    json_decref(value);
+}
+
+json_t *json_integers(const int64_t *values, int count)
+{
+    json_t *array = allocated(json_array());
+    for (int i = 0; i < count; i++)
+        json_array_append_new(array, json_integer(values[i]));
+    return array;
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    char *ascii = allocated(strdup(text));
+    for (char *c = ascii; *c; c++)
+        if ((unsigned char)*c > 127)
+            *c = '?';
+    string = json_string(ascii);
+    free(ascii);
+    return allocated(string);
+}

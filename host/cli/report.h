@@ -1,0 +1,36 @@
+/* Failures and JSON output. A failure prints "clpool: ..." on stderr and ends the process. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include <clpool.h>
+#include <jansson.h>
+
+enum {
+    EXIT_USAGE = 2 /* beside EXIT_SUCCESS and EXIT_FAILURE */
+};
+
+/* Exits with EXIT_FAILURE: the command was understood, and could not be done. */
+__attribute__((format(printf, 1, 2), noreturn)) void fail(const char *format, ...);
+
+/* Exits with EXIT_USAGE: the command line itself is wrong. */
+__attribute__((format(printf, 1, 2), noreturn)) void fail_usage(const char *format, ...);
+
+/* Fails with the library's message unless `status` is CLPOOL_OK. */
+void require(clpool_status status, const clpool_error *error);
+
+/* Returns what an allocation returned, and fails if that is NULL. */
+__attribute__((returns_nonnull)) void *allocated(void *memory);
+
+/* A new string, for the caller to free(). */
+__attribute__((format(printf, 1, 2), returns_nonnull)) char *formatted(const char *format, ...);
+
+/* Prints a value on stdout, and releases it. */
+void print_json(json_t *value);
+
+/* An array of integers, such as a shape. */
+json_t *json_integers(const int64_t *values, int count);
+
+/* A string, with '?' for each byte past ASCII if `text` is not UTF-8, as a path need not be. */
+json_t *json_text(const char *text);
+
+#endif
