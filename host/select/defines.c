@@ -76,5 +76,5 @@ void write_defines(const request_t *request, const recipe_t *recipe, char *text,
     text_append(text, capacity, "%s -DCLPOOL_SPECIALISED=%d", recipe->defines,
                 request->specialised);
     if (request->specialised)
-        define_geometry(&problem->geometry, recipe, text, capacity);
+        define_geometry(&recipe->geometry, recipe, text, capacity);
 }

@@ -70,7 +70,7 @@ static bool is_degenerate(const problem_t *problem)
 
 static const char *propose(const variant_t *variant, const request_t *request, recipe_t *recipe)
 {
-    *recipe = (recipe_t){.variant = variant, .lanes = 1};
+    *recipe = (recipe_t){.variant = variant, .lanes = 1, .geometry = request->problem->geometry};
     if (variant != generic_family.variants[0] && is_degenerate(request->problem))
         return "an axis has nothing to sum";
     return variant->propose(request, recipe);
@@ -138,7 +138,7 @@ static void describe_selection(const request_t *request, selection_t *selection)
     choice->group_size = (size_t)recipe->passes[0].group_size;
     choice->scratch_bytes = (size_t)recipe->scratch_bytes;
     write_defines(request, recipe, choice->defines, sizeof choice->defines);
-    selection->geometry = request->problem->geometry;
+    selection->geometry = recipe->geometry;
     memcpy(selection->geometry.tiling, recipe->tiling, sizeof recipe->tiling);
 }
 

@@ -35,6 +35,8 @@ typedef struct {
     const variant_t *variant;
     double cost; /* estimated time, as a multiple of a copy of the same bytes */
     int lanes;   /* CLPOOL_LANES */
+    /* It starts as the problem's. A variant may rewrite it, such as to merge two axes. */
+    geometry_t geometry;
     int tiling[TILING_SLOTS];
     char defines[256]; /* the variant's own, each as " -DNAME=VALUE" */
     pass_t passes[MAX_PASSES];
@@ -46,7 +48,7 @@ struct variant {
     const char *name;
     const char *file;    /* under kernels/ */
     const char *summary; /* the method, in a few words */
-    /* Fills in a zeroed recipe and returns NULL, or returns why the variant does not apply. */
+    /* Fills in the recipe and returns NULL, or returns why the variant does not apply. */
     const char *(*propose)(const request_t *request, recipe_t *recipe);
 };
 
