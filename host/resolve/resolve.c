@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "resolve/steps.h"
 
-static clpool_status check_enums(const clpool_desc *desc, clpool_error *error)
+clpool_status check_enums(const clpool_desc *desc, clpool_error *error)
 {
     const struct {
         const char *name;

@@ -6,6 +6,7 @@
 #include "clpool/desc.h"
 #include "common/axis.h"
 
+clpool_status check_enums(const clpool_desc *desc, clpool_error *error);
 clpool_status resolve_input(clpool_resolved *layer, clpool_error *error);
 clpool_status resolve_windows(clpool_desc *desc, clpool_error *error);
 clpool_status resolve_output(clpool_resolved *layer, clpool_error *error);
@@ -16,6 +17,12 @@ clpool_status resolve_quantisation(clpool_resolved *layer, clpool_error *error);
 
 /* Spatial axis 0, 1 or 2. */
 axis_t axis_of(const clpool_desc *desc, int axis);
+
+/* The positions from a window's first tap to its last. */
+int64_t window_span(const clpool_desc *desc, int axis);
+
+/* The output size by a rounding rule; 0 or less where no window fits. */
+int64_t rounded_output_size(const clpool_desc *desc, int axis, clpool_rounding rounding);
 
 /* The taps in the largest window; INT64_MAX if that overflows. */
 int64_t window_taps(const clpool_desc *desc);

@@ -11,7 +11,7 @@ static int64_t input_size(const clpool_desc *desc, int axis)
     return desc->shape[shape_index_of_axis(desc, axis)];
 }
 
-static int64_t window_span(const clpool_desc *desc, int axis)
+int64_t window_span(const clpool_desc *desc, int axis)
 {
     return (desc->kernel[axis] - 1) * desc->dilation[axis] + 1;
 }
@@ -125,22 +125,30 @@ static clpool_status resolve_pads(clpool_desc *desc, int rank, clpool_error *err
     return CLPOOL_OK;
 }
 
-static clpool_status round_output_size(clpool_desc *desc, int axis, clpool_error *error)
+static int64_t padded_size(const clpool_desc *desc, int axis)
+{
+    return input_size(desc, axis) + desc->pad_begin[axis] + desc->pad_end[axis];
+}
+
+int64_t rounded_output_size(const clpool_desc *desc, int axis, clpool_rounding rounding)
 {
     const int64_t stride = desc->stride[axis];
     const int64_t input_end = input_size(desc, axis) + desc->pad_begin[axis];
-    const int64_t padded = input_end + desc->pad_end[axis];
-    int64_t slack = padded - window_span(desc, axis);
-    if (desc->rounding != CLPOOL_FLOOR)
-        slack += desc->rounding == CLPOOL_NEAREST ? stride / 2 : stride - 1;
-    int64_t outputs = floor_div(slack, stride) + 1;
-    if (desc->rounding == CLPOOL_CEIL_DROP && (outputs - 1) * stride >= input_end)
-        outputs--;
+    int64_t slack = padded_size(desc, axis) - window_span(desc, axis);
+    if (rounding != CLPOOL_FLOOR)
+        slack += rounding == CLPOOL_NEAREST ? stride / 2 : stride - 1;
+    const int64_t outputs = floor_div(slack, stride) + 1;
+    return outputs - (rounding == CLPOOL_CEIL_DROP && (outputs - 1) * stride >= input_end);
+}
+
+static clpool_status round_output_size(clpool_desc *desc, int axis, clpool_error *error)
+{
+    const int64_t outputs = rounded_output_size(desc, axis, desc->rounding);
     if (outputs < 1)
         return INVALID(error,
                        "no window fits on axis %d: the kernel spans %" PRId64
                        " and the padded input %" PRId64 "; use a smaller kernel or more padding",
-                       axis, window_span(desc, axis), padded);
+                       axis, window_span(desc, axis), padded_size(desc, axis));
     desc->output_size[axis] = outputs;
     return CLPOOL_OK;
 }

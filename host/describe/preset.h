@@ -1,0 +1,170 @@
+/* What a preset is made of. A framework is a table of its functions, and a function is a table of
+ * its parameters with a rule for whatever a table cannot say. The same tables serve to read a
+ * framework's arguments and to write them. */
+#ifndef CLPOOL_PRESET_H
+#define CLPOOL_PRESET_H
+
+#include "base/error.h"
+#include "clpool/desc.h"
+
+/* What a parameter sets. */
+typedef enum {
+    /* A number for each axis. */
+    ROLE_KERNEL,
+    ROLE_STRIDE,
+    ROLE_DILATION,
+    ROLE_GAPS, /* the dilation less one */
+    ROLE_OUTPUT_SIZE,
+    ROLE_ADAPTIVE,
+    ROLE_PAD_BEGIN,
+    ROLE_PAD_END,
+    ROLE_PAD, /* both ends; or a word, as ROLE_PADDING */
+    /* One of the parameter's choices. */
+    ROLE_PADDING,
+    ROLE_PADDING_MODE,
+    ROLE_ROUNDING,
+    ROLE_DIVISOR, /* or a number, as ROLE_FIXED_DIVISOR, if it has the form NUMBER */
+    ROLE_SUM,
+    ROLE_EMPTY,
+    ROLE_TIE,
+    ROLE_TIE_ON,
+    ROLE_LAYOUT,
+    ROLE_GLOBAL,
+    ROLE_BACKEND,
+    /* One number. */
+    ROLE_FIXED_DIVISOR,
+    ROLE_OPSET,
+    ROLE_ZERO_POINT,
+    ROLE_OUTPUT_ZERO_POINT,
+    ROLE_SCALE,
+    ROLE_OUTPUT_SCALE,
+    /* Has no effect on the result. If it has choices, it must be one of them. */
+    ROLE_NONE,
+    ROLE_COUNT,
+} role_t;
+
+/* How the framework writes a parameter. One number is always read as serving every axis. */
+enum {
+    NUMBER = 1 << 0,       /* 3 */
+    PER_AXIS = 1 << 1,     /* [3,3] */
+    PER_DIM = 1 << 2,      /* [1,3,3,1], with the batch and the channels */
+    PAIRS = 1 << 3,        /* [[top,bottom],[left,right]] */
+    DIM_PAIRS = 1 << 4,    /* the same, with the batch and the channels */
+    FLAT_PAIRS = 1 << 5,   /* [top,bottom,left,right] */
+    BEGINS_ENDS = 1 << 6,  /* [top,left,bottom,right] */
+    THREE_ZEROS = 1 << 7,  /* [0,0,0] at any rank */
+    HEIGHT = 1 << 8,       /* a number for the first of two axes */
+    WIDTH = 1 << 9,        /* and for the second */
+    REQUIRED = 1 << 10,    /* it has no default */
+    IMPLIED = 1 << 11,     /* the framework needs it, but here it goes without saying */
+    NOT_IN_1D = 1 << 12,   /* the function's 1D form lacks it */
+    NOT_WRITTEN = 1 << 13, /* translations leave it out */
+    SIZES = NUMBER | PER_AXIS,
+    ANY_NUMBERS = REQUIRED - 1,
+};
+
+typedef struct {
+    const char *word;
+    int value;
+} choice_t;
+
+/* Lists of choices end with a NULL word. */
+#define CHOICES(...) ((const choice_t[]){__VA_ARGS__, {NULL, 0}})
+#define FLAG(if_false, if_true) CHOICES({"false", if_false}, {"true", if_true})
+
+typedef struct {
+    const char *name;
+    role_t role;
+    unsigned form;
+    const char *fallback; /* the default, where it is not that of clpool_desc */
+    const choice_t *choices;
+} parameter_t;
+
+#define PARAMETERS(...) ((const parameter_t[]){__VA_ARGS__, {0}})
+#define MAX_PARAMETERS 24
+
+/* One axis of a call, once SAME has become pads. */
+typedef struct {
+    int64_t size, kernel, stride, dilation;
+    int64_t span; /* of the dilated kernel */
+    int64_t begin, end;
+    int64_t slack; /* the padded size less the span; negative where no window fits */
+} window_t;
+
+typedef struct function function_t;
+
+/* A function with its arguments read. */
+typedef struct {
+    const function_t *function;
+    clpool_desc desc;
+    clpool_desc as_read; /* before any rule was applied */
+    int rank;
+    /* The parameter that gave each axis of each role; NULL where the default holds. */
+    const char *given[ROLE_COUNT][CLPOOL_MAX_RANK];
+    int choice[ROLE_COUNT];
+    int pad_entries; /* how many numbers ROLE_PAD was written with */
+    int64_t opset;
+    window_t axes[CLPOOL_MAX_RANK];
+} call_t;
+
+struct function {
+    /* Its name, then other names, with spaces between. A # stands for the rank. */
+    const char *names;
+    const parameter_t *parameters;
+    /* Applies the framework's refusals and corrections to call->desc. In a layer with a kernel,
+     * the pads and output_size are already worked out by clpool's rules. May be NULL. */
+    clpool_status (*rule)(call_t *call, clpool_error *error);
+    int lowest_rank, highest_rank; /* 0: no limit */
+    clpool_layout layout;          /* the default; unset where the tensor says which it is */
+    clpool_empty empty;
+    bool is_global;
+    bool allows_no_output; /* an output size of 0 is an empty tensor, not an error */
+    bool has_integers;
+};
+
+typedef struct {
+    const char *like;
+    const function_t *functions; /* ends with NULL names; earlier ones are preferred */
+} framework_t;
+
+#define FUNCTIONS(...) ((const function_t[]){__VA_ARGS__, {0}})
+
+extern const function_t own_names;
+extern const framework_t preset_pytorch, preset_tensorflow, preset_tflite, preset_tfjs, preset_flax,
+    preset_mxnet, preset_caffe, preset_ivy, preset_onnx, preset_onnxruntime, preset_onednn,
+    preset_cudnn, preset_openvino, preset_paddle;
+
+/* What presets share. */
+
+extern const choice_t layout_letters[], same_or_valid[], ceil_flag[], include_pad_flag[];
+
+static inline bool was_given(const call_t *call, role_t role)
+{
+    return call->given[role][0] != NULL;
+}
+
+static inline bool is_same_padding(const call_t *call)
+{
+    return call->choice[ROLE_PADDING] >= CLPOOL_SAME_UPPER;
+}
+
+static inline bool is_adaptive(const call_t *call)
+{
+    return call->desc.adaptive_output[0] != 0;
+}
+
+bool has_padding(const call_t *call);
+bool is_one_pixel(const call_t *call);
+
+/* Works the output sizes out again, by another rule. */
+void round_outputs(call_t *call, clpool_rounding rounding);
+
+/* slack / stride + 1, truncated towards zero as a whole. */
+void truncate_outputs(call_t *call);
+
+clpool_status refuse_negative_pads(const call_t *call, clpool_error *error);
+clpool_status refuse_pads_of_kernel(const call_t *call, clpool_error *error);
+clpool_status refuse_pads_of_span(const call_t *call, clpool_error *error);
+clpool_status refuse_oversized_windows(const call_t *call, clpool_error *error);
+
+#endif

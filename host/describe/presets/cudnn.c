@@ -1,0 +1,35 @@
+/* cuDNN, from its documentation: it has not been run. */
+#include "describe/preset.h"
+
+static clpool_status rule(call_t *call, clpool_error *error)
+{
+    return refuse_negative_pads(call, error);
+}
+
+static const choice_t modes[] = {
+    {"CUDNN_POOLING_AVERAGE_COUNT_EXCLUDE_PADDING", CLPOOL_EXCLUDE_PAD},
+    {"CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING", CLPOOL_KERNEL},
+    {"exclude_padding", CLPOOL_EXCLUDE_PAD},
+    {"include_padding", CLPOOL_KERNEL},
+    {0}};
+
+const framework_t preset_cudnn = {
+    "cudnn",
+    FUNCTIONS({"cudnnSetPoolingNdDescriptor",
+               PARAMETERS({"mode", ROLE_DIVISOR, REQUIRED, .choices = modes},
+                          {"windowDimA", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
+                          {"paddingA", ROLE_PAD, .form = PER_AXIS | IMPLIED},
+                          {"strideA", ROLE_STRIDE, .form = PER_AXIS | REQUIRED},
+                          {"maxpoolingNanOpt", .role = ROLE_NONE}),
+               rule, .lowest_rank = 2, .empty = CLPOOL_NAN},
+              {"cudnnSetPooling2dDescriptor",
+               PARAMETERS({"mode", ROLE_DIVISOR, REQUIRED, .choices = modes},
+                          {"windowHeight", ROLE_KERNEL, .form = HEIGHT | REQUIRED},
+                          {"windowWidth", ROLE_KERNEL, .form = WIDTH | REQUIRED},
+                          {"verticalPadding", ROLE_PAD, .form = HEIGHT | IMPLIED},
+                          {"horizontalPadding", ROLE_PAD, .form = WIDTH | IMPLIED},
+                          {"verticalStride", ROLE_STRIDE, .form = HEIGHT | REQUIRED},
+                          {"horizontalStride", ROLE_STRIDE, .form = WIDTH | REQUIRED},
+                          {"maxpoolingNanOpt", .role = ROLE_NONE}),
+               rule, .lowest_rank = 2, .highest_rank = 2, .empty = CLPOOL_NAN}),
+};

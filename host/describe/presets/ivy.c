@@ -1,0 +1,69 @@
+/* Ivy on its NumPy backend: the functional API and the torch frontend. */
+#include "base/numbers.h"
+#include "describe/preset.h"
+
+static bool ceil_adds_window(window_t w, int64_t outputs)
+{
+    const int64_t left_over = w.slack - floor_div(w.slack, w.stride) * w.stride;
+    const int64_t limit = left_over <= w.end ? w.size : w.size + w.end;
+    return left_over > 0 && outputs * w.stride - w.begin < limit;
+}
+
+static clpool_status rule(call_t *call, clpool_error *error)
+{
+    clpool_desc *desc = &call->desc;
+    if (call->rank == 1) { /* The override is accepted and ignored. */
+        desc->divisor = (clpool_divisor)call->choice[ROLE_DIVISOR];
+        desc->fixed_divisor = 0;
+    }
+    TRY(refuse_negative_pads(call, error));
+    if (call->choice[ROLE_ROUNDING] == CLPOOL_FLOOR)
+        return CLPOOL_OK;
+
+    round_outputs(call, CLPOOL_FLOOR);
+    bool extended = has_padding(call);
+    bool no_output = false;
+    for (int i = 0; i < call->rank; i++) {
+        const bool added = ceil_adds_window(call->axes[i], desc->output_size[i]);
+        desc->output_size[i] += added;
+        extended |= added;
+        no_output |= desc->output_size[i] == 0;
+    }
+    /* Correcting the last window's divisor fails where there is no window. */
+    if (no_output && extended && desc->divisor == CLPOOL_INCLUDE_PAD)
+        return refuse_oversized_windows(call, error);
+    return CLPOOL_OK;
+}
+
+#define FRONTEND "ivy.functional.frontends.torch.nn.functional."
+
+const framework_t preset_ivy = {
+    "ivy",
+    FUNCTIONS(
+        {"ivy.avg_pool#d",
+         PARAMETERS({"kernel", ROLE_KERNEL, .form = SIZES | REQUIRED},
+                    {"strides", ROLE_STRIDE, .form = SIZES | REQUIRED},
+                    {"padding", ROLE_PAD, NUMBER | PAIRS | REQUIRED, .choices = same_or_valid},
+                    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
+                    {"count_include_pad", ROLE_DIVISOR, 0, "false", include_pad_flag},
+                    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
+                    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER}),
+         rule, .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_NAN, .allows_no_output = true},
+        {FRONTEND "avg_pool#d",
+         PARAMETERS({"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
+                    {"stride", ROLE_STRIDE, .form = SIZES}, {"padding", ROLE_PAD, .form = SIZES},
+                    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
+                    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
+                    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D}),
+         rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN, .allows_no_output = true},
+        {"ivy.adaptive_avg_pool1d",
+         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = NUMBER | REQUIRED}), .highest_rank = 1,
+         .layout = CLPOOL_CHANNELS_FIRST},
+        {"ivy.adaptive_avg_pool2d",
+         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+                    {"data_format", ROLE_LAYOUT, .choices = layout_letters}),
+         .lowest_rank = 2, .highest_rank = 2, .layout = CLPOOL_CHANNELS_LAST},
+        {FRONTEND "adaptive_avg_pool#d",
+         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED}), .highest_rank = 2,
+         .layout = CLPOOL_CHANNELS_FIRST}),
+};

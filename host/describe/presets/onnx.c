@@ -1,0 +1,125 @@
+/* ONNX as its specification has it, and onnxruntime's CPU provider, which differs. */
+#include "base/type.h"
+#include "describe/preset.h"
+#include "resolve/steps.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+static clpool_status check_opset(const call_t *call, clpool_error *error)
+{
+    bool dilated = false;
+    for (int i = 0; i < call->rank; i++)
+        dilated |= call->axes[i].dilation > 1;
+    const struct {
+        bool used;
+        const char *name;
+        int since;
+    } attributes[] = {
+        {call->desc.divisor == CLPOOL_INCLUDE_PAD, "count_include_pad", 7},
+        {call->choice[ROLE_ROUNDING] != CLPOOL_FLOOR, "ceil_mode", 10},
+        {dilated, "dilations", 19},
+    };
+    for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        if (attributes[i].used && call->opset < attributes[i].since)
+            return INVALID(error, "%s needs opset %d or later, not %" PRId64, attributes[i].name,
+                           attributes[i].since, call->opset);
+    return CLPOOL_OK;
+}
+
+static clpool_status specification_rule(call_t *call, clpool_error *error)
+{
+    const clpool_desc *read = &call->as_read;
+    TRY(check_opset(call, error));
+    TRY(refuse_negative_pads(call, error));
+    if (read->padding == CLPOOL_EXPLICIT) {
+        if (read->rounding != CLPOOL_FLOOR && call->opset < 22)
+            round_outputs(call, CLPOOL_CEIL);
+        return CLPOOL_OK;
+    }
+    if (any_set(read->pad_begin, call->rank) || any_set(read->pad_end, call->rank))
+        return INVALID(error, "pads and auto_pad cannot be used together");
+    round_outputs(call, CLPOOL_FLOOR);
+    return CLPOOL_OK;
+}
+
+static clpool_status runtime_rule(call_t *call, clpool_error *error)
+{
+    if (call->opset < 7)
+        return INVALID(error, "opset is %" PRId64 "; it must be 7 or later", call->opset);
+    TRY(check_opset(call, error));
+    if (!is_same_padding(call))
+        TRY(refuse_pads_of_kernel(call, error));
+    if (call->desc.divisor == CLPOOL_INCLUDE_PAD && call->opset < 19)
+        call->desc.divisor = CLPOOL_KERNEL;
+    return CLPOOL_OK;
+}
+
+/* The QLinear operators have no opset of their own, and follow AveragePool-11. */
+static clpool_status qlinear_rule(call_t *call, clpool_error *error)
+{
+    clpool_desc *desc = &call->desc;
+    if (!type_info(desc->type)->is_integer)
+        return INVALID(error, "it takes integer tensors, not %s", clpool_type_name(desc->type));
+    if (desc->scale < FLT_MIN || desc->scale > FLT_MAX || desc->output_scale < FLT_MIN ||
+        desc->output_scale > FLT_MAX)
+        return INVALID(error, "x_scale and y_scale must be within the range of float32");
+    desc->scale = (float)desc->scale;
+    desc->output_scale = (float)desc->output_scale;
+    desc->tie = CLPOOL_EVEN;
+    desc->tie_on = is_adaptive(call) ? CLPOOL_CENTERED : CLPOOL_STORED;
+    call->opset = 11;
+    return is_adaptive(call) ? CLPOOL_OK : runtime_rule(call, error);
+}
+
+static const choice_t auto_pads[] = {{"NOTSET", CLPOOL_EXPLICIT},
+                                     {"VALID", CLPOOL_VALID},
+                                     {"SAME_UPPER", CLPOOL_SAME_UPPER},
+                                     {"SAME_LOWER", CLPOOL_SAME_LOWER},
+                                     {0}};
+static const choice_t ceil_modes[] = {{"0", CLPOOL_FLOOR}, {"1", CLPOOL_CEIL_DROP}, {0}};
+static const choice_t divisors[] = {{"0", CLPOOL_EXCLUDE_PAD}, {"1", CLPOOL_INCLUDE_PAD}, {0}};
+static const choice_t layouts[] = {{"0", CLPOOL_CHANNELS_FIRST}, {"1", CLPOOL_CHANNELS_LAST}, {0}};
+
+// clang-format off
+#define WINDOW_ATTRIBUTES                                      \
+    {"kernel_shape", ROLE_KERNEL, .form = PER_AXIS | REQUIRED}, \
+    {"strides", ROLE_STRIDE, PER_AXIS, .fallback = "1"},       \
+    {"pads", ROLE_PAD, .form = BEGINS_ENDS},                   \
+    {"auto_pad", ROLE_PADDING, .choices = auto_pads},          \
+    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_modes},       \
+    {"count_include_pad", ROLE_DIVISOR, .choices = divisors}
+#define DILATIONS {"dilations", ROLE_DILATION, .form = PER_AXIS}
+#define OPSET {"opset", ROLE_OPSET, NUMBER | IMPLIED, .fallback = "22"}
+#define QLINEAR_INPUTS                                         \
+    {"x_scale", ROLE_SCALE, .form = NUMBER | REQUIRED},        \
+    {"x_zero_point", ROLE_ZERO_POINT, .form = NUMBER},         \
+    {"y_scale", ROLE_OUTPUT_SCALE, .form = NUMBER | REQUIRED}, \
+    {"y_zero_point", ROLE_OUTPUT_ZERO_POINT, .form = NUMBER},  \
+    {"channels_last", ROLE_LAYOUT, .choices = layouts}
+#define GLOBAL_AVERAGE_POOL \
+    {"GlobalAveragePool", PARAMETERS(OPSET), .layout = CLPOOL_CHANNELS_FIRST, .is_global = true}
+// clang-format on
+
+/* The specification does not say what an empty window gives, so `empty` is the caller's to name. */
+const framework_t preset_onnx = {
+    "onnx",
+    FUNCTIONS({"AveragePool",
+               PARAMETERS(WINDOW_ATTRIBUTES, DILATIONS, OPSET,
+                          {"empty", ROLE_EMPTY, NOT_WRITTEN,
+                           .choices = CHOICES({"zero", CLPOOL_ZERO}, {"nan", CLPOOL_NAN})}),
+               specification_rule, .layout = CLPOOL_CHANNELS_FIRST, .allows_no_output = true},
+              GLOBAL_AVERAGE_POOL),
+};
+
+const framework_t preset_onnxruntime = {
+    "onnxruntime",
+    FUNCTIONS({"AveragePool", PARAMETERS(WINDOW_ATTRIBUTES, DILATIONS, OPSET), runtime_rule,
+               .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO, .allows_no_output = true},
+              GLOBAL_AVERAGE_POOL,
+              {"QLinearAveragePool", PARAMETERS(WINDOW_ATTRIBUTES, QLINEAR_INPUTS), qlinear_rule,
+               .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO, .allows_no_output = true,
+               .has_integers = true},
+              {"QLinearGlobalAveragePool", PARAMETERS(QLINEAR_INPUTS), qlinear_rule,
+               .layout = CLPOOL_CHANNELS_FIRST, .is_global = true, .has_integers = true}),
+};

@@ -1,0 +1,54 @@
+/* OpenVINO's CPU plugin. */
+#include "describe/preset.h"
+
+static clpool_status rule(call_t *call, clpool_error *error)
+{
+    if (call->choice[ROLE_ROUNDING] == CLPOOL_CEIL_DROP && call->opset < 14)
+        return INVALID(error, "rounding_type=ceil_torch needs opset 14 or later");
+    for (int i = 0; i < call->rank; i++)
+        if (call->axes[i].dilation > 1 && call->opset < 16)
+            return INVALID(error, "dilations need opset 16 or later");
+    TRY(refuse_negative_pads(call, error));
+    TRY(refuse_oversized_windows(call, error));
+    if (call->desc.divisor == CLPOOL_EXCLUDE_PAD)
+        return refuse_pads_of_span(call, error);
+    if (!has_padding(call))
+        call->desc.divisor = CLPOOL_EXCLUDE_PAD;
+    return CLPOOL_OK;
+}
+
+static const choice_t exclude_flag[] = {
+    {"false", CLPOOL_KERNEL}, {"true", CLPOOL_EXCLUDE_PAD}, {0}};
+
+// clang-format off
+#define AVG_POOL(kernel_name, exclude_name)                                                     \
+    {"AvgPool",                                                                                 \
+     PARAMETERS({kernel_name, ROLE_KERNEL, .form = PER_AXIS | REQUIRED},                        \
+                {"strides", ROLE_STRIDE, .form = PER_AXIS | REQUIRED},                          \
+                {"dilations", ROLE_DILATION, .form = PER_AXIS | IMPLIED},                       \
+                {"pads_begin", ROLE_PAD_BEGIN, .form = PER_AXIS | IMPLIED},                     \
+                {"pads_end", ROLE_PAD_END, .form = PER_AXIS | IMPLIED},                         \
+                {exclude_name, ROLE_DIVISOR, REQUIRED, .choices = exclude_flag},                \
+                {"rounding_type", ROLE_ROUNDING, .choices = roundings},                         \
+                {"auto_pad", ROLE_PADDING, .choices = auto_pads},                               \
+                {"opset", ROLE_OPSET, NUMBER | IMPLIED, .fallback = "16"}),                     \
+     rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN}
+// clang-format on
+
+static const choice_t roundings[] = {
+    {"floor", CLPOOL_FLOOR}, {"ceil", CLPOOL_CEIL}, {"ceil_torch", CLPOOL_CEIL_DROP}, {0}};
+static const choice_t auto_pads[] = {{"explicit", CLPOOL_EXPLICIT},
+                                     {"valid", CLPOOL_VALID},
+                                     {"same_upper", CLPOOL_SAME_UPPER},
+                                     {"same_lower", CLPOOL_SAME_LOWER},
+                                     {0}};
+
+/* Python and IR files spell two of the attributes differently. */
+const framework_t preset_openvino = {
+    "openvino",
+    FUNCTIONS(AVG_POOL("kernel_shape", "exclude_pad"), AVG_POOL("kernel", "exclude-pad"),
+              {"AdaptiveAvgPool",
+               PARAMETERS({"output_shape", ROLE_ADAPTIVE, .form = PER_AXIS | REQUIRED},
+                          {"opset", ROLE_OPSET, .form = NUMBER}),
+               .layout = CLPOOL_CHANNELS_FIRST}),
+};

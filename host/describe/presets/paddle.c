@@ -1,0 +1,37 @@
+/* PaddlePaddle, on the CPU. */
+#include "describe/preset.h"
+
+static clpool_status rule(call_t *call, clpool_error *error)
+{
+    const bool ceil_mode = call->choice[ROLE_ROUNDING] == CLPOOL_CEIL;
+    if (ceil_mode && call->choice[ROLE_PADDING] == CLPOOL_VALID)
+        return INVALID(error, "padding=VALID cannot go with ceil_mode");
+    for (int i = 0; i < call->rank; i++) {
+        const window_t w = call->axes[i];
+        call->desc.output_size[i] = (w.slack + (ceil_mode ? w.stride - 1 : 0)) / w.stride + 1;
+        /* The end pad only sizes the output: the kernels take the begin pad for both ends. */
+        call->desc.pad_end[i] = w.begin;
+    }
+    return CLPOOL_OK;
+}
+
+const framework_t preset_paddle = {
+    "paddle",
+    FUNCTIONS(
+        {"paddle.nn.functional.avg_pool#d paddle.nn.AvgPool#D",
+         PARAMETERS(
+             {"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
+             {"stride", ROLE_STRIDE, .form = SIZES},
+             {"padding", ROLE_PAD, SIZES | FLAT_PAIRS | DIM_PAIRS, .choices = same_or_valid},
+             {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
+             {"exclusive", ROLE_DIVISOR, .choices = FLAG(CLPOOL_INCLUDE_PAD, CLPOOL_EXCLUDE_PAD)},
+             {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D},
+             {"data_format", ROLE_LAYOUT, NOT_IN_1D, .choices = layout_letters},
+             {"name", .role = ROLE_NONE}),
+         rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN, .allows_no_output = true},
+        {"paddle.nn.functional.adaptive_avg_pool#d paddle.nn.AdaptiveAvgPool#D",
+         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+                    {"data_format", ROLE_LAYOUT, NOT_IN_1D, .choices = layout_letters},
+                    {"name", .role = ROLE_NONE}),
+         .layout = CLPOOL_CHANNELS_FIRST}),
+};

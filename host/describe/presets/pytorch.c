@@ -1,0 +1,69 @@
+/* PyTorch. An integer tensor is a quantized one. */
+#include "base/type.h"
+#include "describe/preset.h"
+
+#include <inttypes.h>
+
+static bool is_quantized(const call_t *call)
+{
+    return type_info(call->desc.type)->is_integer;
+}
+
+/* A tensor with one channel or one pixel passes for channels-last. */
+static bool takes_planar_kernel(const call_t *call)
+{
+    const clpool_desc *desc = &call->desc;
+    return desc->layout == CLPOOL_CHANNELS_FIRST && desc->shape[1] > 1 && !is_one_pixel(call) &&
+           (call->rank < 3 || is_adaptive(call));
+}
+
+static clpool_status set_ties(call_t *call, clpool_error *error)
+{
+    (void)error;
+    call->desc.tie = CLPOOL_EVEN;
+    call->desc.tie_on = takes_planar_kernel(call) ? CLPOOL_STORED : CLPOOL_CENTERED;
+    return CLPOOL_OK;
+}
+
+static clpool_status avg_pool_rule(call_t *call, clpool_error *error)
+{
+    TRY(refuse_negative_pads(call, error));
+    for (int i = 0; i < call->rank; i++) {
+        const window_t w = call->axes[i];
+        if (2 * w.begin > w.kernel)
+            return INVALID(error,
+                           "padding must be at most half of kernel_size, but axis %d has %" PRId64
+                           " and %" PRId64,
+                           i, w.begin, w.kernel);
+        if (is_quantized(call))
+            continue;
+        if (call->rank == 3 && w.kernel > w.size)
+            return INVALID(error,
+                           "in 3D kernel_size must fit the unpadded input, but axis %d has %" PRId64
+                           " and %" PRId64,
+                           i, w.kernel, w.size);
+        if (call->desc.output_size[i] == 0)
+            TRY(refuse_oversized_windows(call, error));
+    }
+    return set_ties(call, error);
+}
+
+const framework_t preset_pytorch = {
+    "pytorch",
+    FUNCTIONS(
+        {"torch.nn.functional.avg_pool#d torch.nn.AvgPool#d F.avg_pool#d",
+         PARAMETERS({"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
+                    {"stride", ROLE_STRIDE, .form = SIZES}, {"padding", ROLE_PAD, .form = SIZES},
+                    {"ceil_mode", ROLE_ROUNDING, .choices = FLAG(CLPOOL_FLOOR, CLPOOL_CEIL_DROP)},
+                    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
+                    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D},
+                    {"scale", ROLE_SCALE, .form = NUMBER},
+                    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
+         avg_pool_rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO,
+         .allows_no_output = true, .has_integers = true},
+        {"torch.nn.functional.adaptive_avg_pool#d torch.nn.AdaptiveAvgPool#d F.adaptive_avg_pool#d",
+         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+                    {"scale", ROLE_SCALE, .form = NUMBER},
+                    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
+         set_ties, .layout = CLPOOL_CHANNELS_FIRST, .has_integers = true}),
+};

@@ -1,0 +1,110 @@
+/* TensorFlow with Keras, and TensorFlow Lite. */
+#include "describe/preset.h"
+
+#include <inttypes.h>
+
+enum {
+    ON_TENSORFLOW,
+    ON_JAX,
+    ON_TORCH
+};
+
+static clpool_status truncating_rule(call_t *call, clpool_error *error)
+{
+    (void)error;
+    truncate_outputs(call);
+    return CLPOOL_OK;
+}
+
+static clpool_status nn_pool_rule(call_t *call, clpool_error *error)
+{
+    bool dilated = false;
+    bool strided = false;
+    for (int i = 0; i < call->rank; i++) {
+        const window_t w = call->axes[i];
+        if (w.stride > w.kernel)
+            return INVALID(error,
+                           "strides must not exceed window_shape, but axis %d has %" PRId64
+                           " and %" PRId64,
+                           i, w.stride, w.kernel);
+        dilated |= w.dilation > 1;
+        strided |= w.stride > 1;
+    }
+    if (dilated && (strided || is_same_padding(call)))
+        return INVALID(error, "dilations need strides of 1 and VALID padding");
+    return truncating_rule(call, error);
+}
+
+/* PyTorch takes only even pads. For uneven ones Keras pads the tensor itself, with edge values. */
+static clpool_status keras_rule(call_t *call, clpool_error *error)
+{
+    if (call->choice[ROLE_BACKEND] != ON_TORCH)
+        return truncating_rule(call, error);
+    for (int i = 0; i < call->rank; i++)
+        if (call->axes[i].begin != call->axes[i].end)
+            call->desc.padding_mode = CLPOOL_REPLICATE;
+    return refuse_oversized_windows(call, error);
+}
+
+static const choice_t keras_layouts[] = {
+    {"channels_first", CLPOOL_CHANNELS_FIRST}, {"channels_last", CLPOOL_CHANNELS_LAST}, {0}};
+
+#define LAST_AND_EMPTY \
+    .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_ZERO, .allows_no_output = true
+
+const framework_t preset_tensorflow = {
+    "tensorflow",
+    FUNCTIONS(
+        {"tf.nn.avg_pool#d tf.nn.avg_pool",
+         PARAMETERS({"ksize", ROLE_KERNEL, .form = SIZES | PER_DIM | REQUIRED},
+                    {"strides", ROLE_STRIDE, .form = SIZES | PER_DIM | REQUIRED},
+                    {"padding", ROLE_PAD, REQUIRED, .choices = same_or_valid},
+                    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
+                    {"name", .role = ROLE_NONE}),
+         truncating_rule, LAST_AND_EMPTY},
+        {"keras.layers.AveragePooling#D tf.keras.layers.AveragePooling#D tf.keras.layers.AvgPool#D",
+         PARAMETERS({"pool_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
+                    {"strides", ROLE_STRIDE, .form = SIZES},
+                    {"padding", ROLE_PAD,
+                     .choices = CHOICES({"valid", CLPOOL_VALID}, {"same", CLPOOL_SAME_UPPER})},
+                    {"data_format", ROLE_LAYOUT, .choices = keras_layouts},
+                    {"backend", ROLE_BACKEND, NOT_WRITTEN,
+                     .choices = CHOICES({"tensorflow", ON_TENSORFLOW}, {"jax", ON_JAX},
+                                        {"torch", ON_TORCH})},
+                    {"name", .role = ROLE_NONE}),
+         keras_rule, LAST_AND_EMPTY},
+        {"tf.nn.pool",
+         PARAMETERS({"window_shape", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
+                    {"pooling_type", ROLE_NONE, IMPLIED, .choices = CHOICES({"AVG", 0})},
+                    {"strides", ROLE_STRIDE, PER_AXIS, .fallback = "1"},
+                    {"padding", ROLE_PAD, .choices = same_or_valid},
+                    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
+                    {"dilations", ROLE_DILATION, .form = PER_AXIS}, {"name", .role = ROLE_NONE}),
+         nn_pool_rule, LAST_AND_EMPTY},
+        {"keras.layers.AdaptiveAveragePooling#D tf.keras.layers.AdaptiveAveragePooling#D",
+         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+                    {"data_format", ROLE_LAYOUT, .choices = keras_layouts},
+                    {"name", .role = ROLE_NONE}),
+         .layout = CLPOOL_CHANNELS_LAST},
+        {"keras.layers.GlobalAveragePooling#D tf.keras.layers.GlobalAveragePooling#D "
+         "tf.keras.layers.GlobalAvgPool#D",
+         PARAMETERS({"data_format", ROLE_LAYOUT, .choices = keras_layouts},
+                    {"keepdims", ROLE_NONE, IMPLIED, .choices = CHOICES({"true", 0}, {"false", 0})},
+                    {"name", .role = ROLE_NONE}),
+         .layout = CLPOOL_CHANNELS_LAST, .is_global = true}),
+};
+
+const framework_t preset_tflite = {
+    "tflite",
+    FUNCTIONS({"AVERAGE_POOL_2D",
+               PARAMETERS({"filter_height", ROLE_KERNEL, .form = HEIGHT | REQUIRED},
+                          {"filter_width", ROLE_KERNEL, .form = WIDTH | REQUIRED},
+                          {"stride_h", ROLE_STRIDE, .form = HEIGHT | REQUIRED},
+                          {"stride_w", ROLE_STRIDE, .form = WIDTH | REQUIRED},
+                          {"padding", ROLE_PAD, REQUIRED, .choices = same_or_valid},
+                          {"fused_activation_function", ROLE_NONE, .choices = CHOICES({"NONE", 0})},
+                          {"scale", ROLE_SCALE, .form = NUMBER},
+                          {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
+               truncating_rule, .lowest_rank = 2, .highest_rank = 2, LAST_AND_EMPTY,
+               .has_integers = true}),
+};
