@@ -13,5 +13,7 @@ typedef struct {
 } command;
 
 extern const command devices_command;
+extern const command run_command;
+extern const command verify_command;
 
 #endif

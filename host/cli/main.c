@@ -8,6 +8,8 @@
 
 static const command *const commands[] = {
     &devices_command,
+    &run_command,
+    &verify_command,
     NULL,
 };
 

@@ -1,0 +1,178 @@
+#include "layer_options.h"
+
+#include "report.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIELD(name) offsetof(layer_options, name)
+#define PARAMETER(index) OPTION_TEXT, FIELD(parameters[index])
+
+static const option layer_rows[] = {
+    {"--like", "FRAMEWORK", OPTION_TEXT, FIELD(like),
+     "follow this framework, such as pytorch, tensorflow, tflite, onnx, caffe or mxnet"},
+    {"NAME=VALUE", NULL, OPTION_SETTINGS, FIELD(settings), "one of that framework's own arguments"},
+    {"--channels-first", NULL, OPTION_FLAG, FIELD(channels_first),
+     "N, C, [[D,] H,] W: the default, unless the framework's differs"},
+    {"--channels-last", NULL, OPTION_FLAG, FIELD(channels_last), "N, [[D,] H,] W, C"},
+    {"--dtype", "TYPE", OPTION_TEXT, FIELD(dtype),
+     "float32, float16, bfloat16, float64, int8, uint8 or int16"},
+    {"--kernel", "SIZES", PARAMETER(0),
+     "such as 3x3; here and below, one number serves every axis"},
+    {"--stride", "SIZES", PARAMETER(1), "default: the kernel"},
+    {"--dilation", "SIZES", PARAMETER(2), "default: 1"},
+    {"--padding", "RULE", PARAMETER(3), "explicit (default), valid, same_upper or same_lower"},
+    {"--pad-begin", "SIZES", PARAMETER(4), "default: 0; a negative pad crops"},
+    {"--pad-end", "SIZES", PARAMETER(5), "likewise"},
+    {"--padding-mode", "MODE", PARAMETER(6), "zeros (default), replicate or reflect"},
+    {"--rounding", "RULE", PARAMETER(7),
+     "of the output size: floor (default), ceil, ceil_drop or nearest"},
+    {"--output-size", "SIZES", PARAMETER(8), "in place of a rounding rule"},
+    {"--divisor", "RULE", PARAMETER(9),
+     "exclude_pad, include_pad, kernel, or a number (1 gives sums)"},
+    {"--empty", "VALUE", PARAMETER(10), "result of a window with nothing to count: zero or nan"},
+    {"--adaptive-output", "SIZES", PARAMETER(11),
+     "adaptive pooling to these sizes; 1 is global pooling"},
+    {"--zero-point", "N", PARAMETER(12), "integer types: q stands for scale * (q - zero point)"},
+    {"--scale", "X", PARAMETER(13), "default: 1"},
+    {"--output-zero-point", "N", PARAMETER(14), "default: the input's"},
+    {"--output-scale", "X", PARAMETER(15), "default: the input's"},
+    {"--tie", "RULE", PARAMETER(16),
+     "where an integer result goes from half way: away (default) or even"},
+    {"--tie-on", "VALUE", PARAMETER(17), "what that rule looks at: stored (default) or centered"},
+    {0},
+};
+
+static const option shape_rows[] = {
+    {"--shape", "SHAPE", OPTION_TEXT, FIELD(shape),
+     "of the input, in the layout's order: 16x288x35x35"},
+    {0},
+};
+
+option_group layer_group(layer_options *options)
+{
+    return (option_group){"Layer", layer_rows, options};
+}
+
+option_group shape_group(layer_options *options)
+{
+    return (option_group){NULL, shape_rows, options};
+}
+
+bool layer_given(const layer_options *options)
+{
+    for (int i = 0; i < MAX_LAYER_PARAMETERS; i++)
+        if (options->parameters[i])
+            return true;
+    return options->shape || options->dtype || options->channels_first || options->channels_last ||
+           options->like || options->settings.count;
+}
+
+/* Takes 1x3x8x8, 1,3,8,8, (1, 3, 8, 8) and [1, 3, 8, 8]. */
+static bool parse_shape(const char *text, clpool_desc *desc)
+{
+    const char *next = text + strspn(text, "([ ");
+    while (isdigit((unsigned char)*next) && desc->ndim < CLPOOL_MAX_DIMS) {
+        char *end;
+        errno = 0;
+        desc->shape[desc->ndim++] = strtoll(next, &end, 10);
+        if (errno)
+            return false;
+        next = end + strspn(end, " ");
+        if (*next == ',' || tolower((unsigned char)*next) == 'x')
+            next += 1 + strspn(next + 1, " ");
+    }
+    return desc->ndim >= 3 && next[strspn(next, ")] ")] == '\0';
+}
+
+clpool_desc layer_tensor(const layer_options *options)
+{
+    clpool_desc desc = {.type = layer_type(options, CLPOOL_FLOAT32),
+                        .layout = layer_layout(options)};
+    if (!options->shape)
+        fail_usage("give the input's shape, as in --shape 16x288x35x35");
+    if (!parse_shape(options->shape, &desc))
+        fail_usage("--shape takes 3 to 5 sizes, batch and channels included, such as 16x288x35x35; "
+                   "not '%s'",
+                   options->shape);
+    return desc;
+}
+
+clpool_type layer_type(const layer_options *options, clpool_type fallback)
+{
+    clpool_error error;
+    clpool_type type = fallback;
+    if (options->dtype && clpool_type_parse(options->dtype, &type, &error) != CLPOOL_OK)
+        fail_usage("--dtype: %s", error.message);
+    return type;
+}
+
+clpool_layout layer_layout(const layer_options *options)
+{
+    if (options->channels_first && options->channels_last)
+        fail_usage("give --channels-first or --channels-last, not both");
+    if (options->channels_first)
+        return CLPOOL_CHANNELS_FIRST;
+    return options->channels_last ? CLPOOL_CHANNELS_LAST : CLPOOL_LAYOUT_UNSET;
+}
+
+/* "--pad-begin" and "1" give "pad_begin=1". */
+static char *format_setting(const option *row, const char *value)
+{
+    char *setting = formatted("%s=%s", row->name + strlen("--"), value);
+    for (char *c = setting; *c != '='; c++)
+        if (*c == '-')
+            *c = '_';
+    return setting;
+}
+
+layer_arguments layer_arguments_create(const layer_options *options)
+{
+    layer_arguments arguments = {0};
+    int count = options->settings.count;
+    memcpy(arguments.words, options->settings.words, sizeof options->settings.words);
+    for (const option *row = layer_rows; row->name; row++) {
+        if (row->field < FIELD(parameters))
+            continue;
+        const size_t i = (row->field - FIELD(parameters)) / sizeof(const char *);
+        if (options->parameters[i])
+            arguments.words[count++] = arguments.owned[i] =
+                format_setting(row, options->parameters[i]);
+    }
+    return arguments;
+}
+
+void layer_arguments_destroy(layer_arguments *arguments)
+{
+    for (int i = 0; i < MAX_LAYER_PARAMETERS; i++)
+        free(arguments->owned[i]);
+}
+
+clpool_desc layer_describe(const layer_options *options, clpool_desc tensor)
+{
+    clpool_error error;
+    layer_arguments arguments = layer_arguments_create(options);
+    const clpool_status status = clpool_desc_parse(&tensor, options->like, arguments.words, &error);
+    layer_arguments_destroy(&arguments);
+    require(status, &error);
+    return tensor;
+}
+
+const char *layout_name(clpool_layout layout)
+{
+    return layout == CLPOOL_CHANNELS_LAST ? "channels-last" : "channels-first";
+}
+
+shape_text format_shape(const int64_t *shape, int ndim)
+{
+    shape_text result = {""};
+    for (int i = 0; i < ndim; i++) {
+        const size_t used = strlen(result.text);
+        snprintf(result.text + used, sizeof result.text - used, "%s%" PRId64, i ? "x" : "",
+                 shape[i]);
+    }
+    return result;
+}

@@ -1,0 +1,169 @@
+/* clpool run */
+#include "device_options.h"
+#include "layer_options.h"
+#include "npy.h"
+#include "reference/reference.h"
+#include "report.h"
+#include "run_report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* From here up a tensor is taken for a real layer, whose compile the disk cache will repay. */
+#define SPECIALISE_FROM_ELEMENTS (INT64_C(1) << 20)
+
+typedef struct {
+    const char *output;
+    bool backward;
+    bool verbose;
+    bool json;
+    layer_options layer;
+    device_options device;
+    plan_options plan;
+} settings;
+
+static const option rows[] = {
+    {"-o, --output", "FILE", OPTION_TEXT, offsetof(settings, output), "the .npy file to write"},
+    {"--backward", NULL, OPTION_FLAG, offsetof(settings, backward),
+     "read the output's gradient and write the input's, whose --shape must be given"},
+    {"-v, --verbose", NULL, OPTION_FLAG, offsetof(settings, verbose),
+     "also print why the variant was chosen, its defines, and the cache's statistics"},
+    JSON_OPTION(settings, json),
+    {0},
+};
+
+/* The layer's forward input, which in a backward run is not the file. */
+static clpool_desc forward_input(const settings *s, const npy_tensor *input, const char *path)
+{
+    if (layer_type(&s->layer, input->type) != input->type)
+        fail("%s holds %s, not %s; --dtype converts nothing", path, clpool_type_name(input->type),
+             s->layer.dtype);
+    clpool_desc desc = {.layout = layer_layout(&s->layer), .ndim = input->ndim};
+    if (s->layer.shape)
+        desc = layer_tensor(&s->layer);
+    else
+        memcpy(desc.shape, input->shape, sizeof desc.shape);
+    desc.type = input->type;
+    return desc;
+}
+
+static clpool_resolved describe(const settings *s, const npy_tensor *input, const char *path,
+                                clpool_direction direction)
+{
+    clpool_desc desc = layer_describe(&s->layer, forward_input(s, input, path));
+    memcpy(s->backward ? desc.output_strides : desc.input_strides, input->strides,
+           sizeof input->strides);
+    clpool_resolved layer;
+    clpool_error error;
+    if (clpool_resolve(&desc, &layer, &error) != CLPOOL_OK)
+        fail("%s (the input is %s, taken as %s)", error.message,
+             format_shape(desc.shape, desc.ndim).text, layout_name(desc.layout));
+    const tensor_layout read = layout_read(&layer, direction);
+    if (read.ndim != input->ndim || memcmp(read.shape, input->shape, sizeof input->shape) != 0)
+        fail("%s has shape %s, but %s is %s", path, format_shape(input->shape, input->ndim).text,
+             s->backward ? "this layer's output" : "--shape",
+             format_shape(read.shape, read.ndim).text);
+    return layer;
+}
+
+static bool is_standard_output(const char *path)
+{
+    struct stat file;
+    struct stat stream;
+    return stat(path, &file) == 0 && fstat(STDOUT_FILENO, &stream) == 0 &&
+           file.st_dev == stream.st_dev && file.st_ino == stream.st_ino;
+}
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+/* Fills in the second half of `summary`. */
+static void pool(const settings *s, const void *source, void *target, run_summary *summary)
+{
+    clpool_context *context = open_context(&s->device);
+    clpool_plan *plan;
+    clpool_error error;
+    const double start = now();
+    require(clpool_plan_create(context, &summary->layer.desc, &summary->params, &plan, &error),
+            &error);
+    const double planned = now();
+    require(clpool_run(plan, source, target, 0, &error), &error);
+    summary->run_seconds = now() - planned;
+    summary->plan_seconds = planned - start;
+    summary->device = clpool_context_device(context)->profile;
+    summary->choice = *clpool_plan_choice(plan);
+    summary->cache = clpool_context_cache_stats(context);
+    clpool_plan_destroy(&plan);
+    clpool_context_destroy(&context);
+}
+
+static void pool_file(const settings *s, run_summary *summary)
+{
+    clpool_plan_params *params = &summary->params;
+    npy_tensor input =
+        npy_open(summary->input, layer_type(&s->layer, CLPOOL_FLOAT32) == CLPOOL_BFLOAT16);
+    summary->layer = describe(s, &input, summary->input, params->direction);
+    if (params->binding == CLPOOL_BINDING_UNSET)
+        params->binding = summary->layer.input_elements < SPECIALISE_FROM_ELEMENTS
+                              ? CLPOOL_RUNTIME
+                              : CLPOOL_SPECIALISED;
+
+    const bool shares_stream = is_standard_output(s->output);
+    const tensor_layout written = layout_written(&summary->layer, params->direction);
+    void *target;
+    output_file output = npy_create(s->output, &input, written.shape, written.elements, &target);
+    if (shares_stream) /* the summary must not end up within the tensor */
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+    pool(s, input.data, target, summary);
+    output_commit(&output);
+    npy_close(&input);
+}
+
+static int run(char **words)
+{
+    settings s = {0};
+    const option_group groups[] = {{"Options", rows, &s}, layer_group(&s.layer),
+                                   shape_group(&s.layer), device_group(&s.device),
+                                   plan_group(&s.plan),   {0}};
+    if (parse_options(&run_command, groups, words, 1) == 0 || !s.output)
+        fail_usage("give an input and an output, as in `clpool run in.npy -o out.npy --kernel 2`");
+    if (s.backward && !s.layer.shape)
+        fail_usage(
+            "--backward needs --shape, the forward input's: the gradient alone does not tell it");
+
+    run_summary summary = {.input = words[0],
+                           .output = s.output,
+                           .like = s.layer.like,
+                           .layout_given = layer_layout(&s.layer) != CLPOOL_LAYOUT_UNSET,
+                           .params = plan_params(&s.plan)};
+    summary.params.direction = s.backward ? CLPOOL_BACKWARD : CLPOOL_FORWARD;
+    summary.params.aligned = true;
+    pool_file(&s, &summary);
+    if (s.json)
+        print_json(run_summary_json(&summary));
+    else
+        run_summary_print(&summary, s.verbose);
+    return EXIT_SUCCESS;
+}
+
+const command run_command = {
+    .name = "run",
+    .summary = "Pool a .npy file.",
+    .usage = "IN.npy -o OUT.npy LAYER [OPTIONS]",
+    .details = "The tensor has a batch, channels and 1 to 3 spatial axes. The output has its type "
+               "and layout.\n",
+    .examples = "  clpool run in.npy -o out.npy --like pytorch kernel_size=3 stride=2 padding=1 "
+                "ceil_mode=true\n"
+                "  clpool run in.npy -o out.npy --kernel 3x3 --stride 1 --padding same_upper \\\n"
+                "      --divisor exclude_pad --channels-last\n"
+                "  clpool run in.npy -o means.npy --adaptive-output 1\n"
+                "  clpool run dy.npy -o dx.npy --backward --shape 8x64x56x56 --kernel 2\n",
+    .run = run,
+};

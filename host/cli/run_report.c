@@ -1,0 +1,86 @@
+#include "run_report.h"
+
+#include "device_options.h"
+#include "layer_options.h"
+#include "reference/reference.h"
+#include "report.h"
+
+#include <inttypes.h>
+
+static void print_tensor(const char *role, const char *path, clpool_type type, tensor_layout tensor)
+{
+    printf("%-8s %s: %s %s\n", role, path, clpool_type_name(type),
+           format_shape(tensor.shape, tensor.ndim).text);
+}
+
+static void print_layout(const run_summary *summary)
+{
+    const clpool_desc *desc = &summary->layer.desc;
+    const bool last = desc->layout == CLPOOL_CHANNELS_LAST;
+    printf("layout   %s, so %dD with C = %" PRId64, layout_name(desc->layout), desc->ndim - 2,
+           desc->shape[last ? desc->ndim - 1 : 1]);
+    if (!summary->layout_given && summary->like)
+        printf(" (following %s)", summary->like);
+    else if (!summary->layout_given)
+        printf(" (assumed; if not, give --channels-%s)", last ? "first" : "last");
+    putchar('\n');
+}
+
+void run_summary_print(const run_summary *summary, bool verbose)
+{
+    const clpool_resolved *layer = &summary->layer;
+    print_tensor("input", summary->input, layer->desc.type,
+                 layout_read(layer, summary->params.direction));
+    print_tensor("output", summary->output, layer->desc.type,
+                 layout_written(layer, summary->params.direction));
+    print_layout(summary);
+    printf("device   %s (%s)\n", summary->device.name, summary->device.platform);
+    printf("variant  %s, %s binding\n", summary->choice.variant,
+           binding_name(summary->params.binding));
+    printf("time     %.2f ms, paging the files included; %.0f ms to plan\n",
+           summary->run_seconds * 1e3, summary->plan_seconds * 1e3);
+    if (!verbose)
+        return;
+    printf("reason   %s\n", summary->choice.reason);
+    printf("defines  %s\n", summary->choice.defines);
+    printf("cache    %" PRId64 " built from source, %" PRId64 " from disk, %" PRId64
+           " from memory\n",
+           summary->cache.source_builds, summary->cache.disk_hits, summary->cache.memory_hits);
+}
+
+static json_t *tensor_json(const char *path, tensor_layout tensor)
+{
+    return json_pack("{so so}", "path", json_text(path), "shape",
+                     json_integers(tensor.shape, tensor.ndim));
+}
+
+json_t *run_summary_json(const run_summary *summary)
+{
+    const clpool_resolved *layer = &summary->layer;
+    const clpool_choice *choice = &summary->choice;
+    const struct {
+        const char *name;
+        json_t *value;
+    } fields[] = {
+        {"input", tensor_json(summary->input, layout_read(layer, summary->params.direction))},
+        {"output", tensor_json(summary->output, layout_written(layer, summary->params.direction))},
+        {"dtype", json_string(clpool_type_name(layer->desc.type))},
+        {"layout", json_string(layout_name(layer->desc.layout))},
+        {"layout_given", json_boolean(summary->layout_given)},
+        {"device", json_text(summary->device.name)},
+        {"family", json_string(choice->family)},
+        {"variant", json_string(choice->variant)},
+        {"binding", json_string(binding_name(summary->params.binding))},
+        {"reason", json_text(choice->reason)},
+        {"defines", json_text(choice->defines)},
+        {"plan_ms", json_real(summary->plan_seconds * 1e3)},
+        {"run_ms", json_real(summary->run_seconds * 1e3)},
+        {"cache", json_pack("{sI sI sI}", "source_builds", (json_int_t)summary->cache.source_builds,
+                            "disk_hits", (json_int_t)summary->cache.disk_hits, "memory_hits",
+                            (json_int_t)summary->cache.memory_hits)},
+    };
+    json_t *object = allocated(json_object());
+    for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
+        json_object_set_new(object, fields[i].name, fields[i].value);
+    return object;
+}

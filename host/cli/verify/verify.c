@@ -1,0 +1,194 @@
+/* clpool verify */
+#include "cli/device_options.h"
+#include "cli/input.h"
+#include "cli/report.h"
+#include "cli/verify/replay.h"
+#include "reference/trial.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_CHANNELS 65536
+#define MAX_PROGRAMS 10000
+#define LAYERS_PER_PROGRAM 25
+#define BLANKS " \t\r\n"
+
+typedef struct {
+    int64_t channels;
+    int64_t programs;
+    int64_t seed;
+    bool json;
+    device_options device;
+    plan_options plan;
+} settings;
+
+static const option rows[] = {
+    {"--channels", "N", OPTION_NUMBER, offsetof(settings, channels),
+     "with files: repeat each case's channels to N, which reaches the vector loops"},
+    {"--programs", "N", OPTION_NUMBER, offsetof(settings, programs),
+     "without: programs for each variant, and half as many specialised ones; default: 4, and 11 "
+     "reaches every type"},
+    {"--seed", "N", OPTION_NUMBER, offsetof(settings, seed),
+     "without: of the random layers; default: 1"},
+    JSON_OPTION(settings, json),
+    {0},
+};
+
+static verdict judge(const replayer *r, const json_t *object, clpool_error *error)
+{
+    if (json_array_size(json_object_get(object, "quirks")) > 0)
+        return CASE_SKIPPED;
+    recorded_case recorded;
+    return recorded_read(object, &recorded, error) ? replay(r, &recorded, error) : CASE_FAILED;
+}
+
+static void verify_line(const replayer *r, const char *line, size_t length, const char *path,
+                        size_t number)
+{
+    json_error_t syntax;
+    json_t *object = json_loadb(line, length, JSON_REJECT_DUPLICATES, &syntax);
+    clpool_error error;
+    if (!object)
+        snprintf(error.message, sizeof error.message, "not one JSON object on a line: %s",
+                 syntax.text);
+    const verdict outcome = object ? judge(r, object, &error) : CASE_FAILED;
+    r->counts->passed += outcome == CASE_PASSED;
+    r->counts->skipped += outcome == CASE_SKIPPED;
+    if (outcome == CASE_FAILED) {
+        const char *id = json_string_value(json_object_get(object, "id"));
+        char *name = formatted("%s (%s:%zu)", id ? id : "a case", path, number);
+        tally_failure(r->counts, name, error.message);
+        free(name);
+    }
+    json_decref(object);
+}
+
+static void verify_file(const replayer *r, const char *path)
+{
+    char *text = read_text_file(path);
+    if (text[strspn(text, BLANKS)] == '\0')
+        fail("%s holds no cases", path);
+    fprintf(stderr, "%s\n", path);
+    const char *line = text;
+    for (size_t number = 1; *line; number++) {
+        const size_t length = strcspn(line, "\n");
+        if (strspn(line, " \t\r") < length)
+            verify_line(r, line, length, path, number);
+        line += length + (line[length] == '\n');
+    }
+    fflush(stdout);
+    free(text);
+}
+
+/* Whether `kernels` is unset, or names the variant or its family. */
+static bool selects(const char *kernels, const char *variant)
+{
+    const size_t length = kernels ? strlen(kernels) : 0;
+    return !kernels || strcmp(kernels, variant) == 0 ||
+           (length == strcspn(variant, "_") && strncmp(kernels, variant, length) == 0);
+}
+
+static void sweep_variant(const replayer *r, const settings *s, size_t index,
+                          clpool_binding binding)
+{
+    const sweep_params sweep = {
+        .variant = clpool_variant_name(index),
+        .binding = binding,
+        .profile = r->params.profile,
+        .seed = ((uint64_t)s->seed << 16) + (index << 2) + binding,
+        .programs = (int)(binding == CLPOOL_RUNTIME ? s->programs : (s->programs + 1) / 2),
+        .layers_per_program = LAYERS_PER_PROGRAM,
+    };
+    char *name = formatted("%s, %s binding", sweep.variant, binding_name(binding));
+    fprintf(stderr, "%s: ", name);
+    clpool_error error;
+    const int passed = trial_sweep(r->context, &sweep, &error);
+    if (passed > 0) {
+        fprintf(stderr, "%d layers\n", passed);
+        r->counts->passed += passed;
+        tally_variant(r->counts, sweep.variant, passed);
+    } else if (passed == 0) {
+        fputs("skipped, as it took no random layer on this device\n", stderr);
+        r->counts->skipped++;
+    } else {
+        fputs("failed\n", stderr);
+        tally_failure(r->counts, name, error.message);
+        fflush(stdout);
+    }
+    free(name);
+}
+
+static void sweep_variants(const replayer *r, const settings *s)
+{
+    for (size_t i = 0; clpool_variant_name(i); i++) {
+        if (!selects(r->params.kernels, clpool_variant_name(i)))
+            continue;
+        if (r->params.binding != CLPOOL_SPECIALISED)
+            sweep_variant(r, s, i, CLPOOL_RUNTIME);
+        if (r->params.binding != CLPOOL_RUNTIME)
+            sweep_variant(r, s, i, CLPOOL_SPECIALISED);
+    }
+}
+
+/* A misspelt --kernels would otherwise fail every case, or sweep nothing and pass. */
+static void check_kernels(const replayer *r)
+{
+    const clpool_desc layer = {.ndim = 3, .shape = {1, 1, 1}, .kernel = {1}};
+    clpool_plan_params params = r->params;
+    params.profile = &clpool_context_device(r->context)->profile;
+    clpool_choice choice;
+    clpool_error error;
+    if (clpool_choose(&layer, &params, &choice, &error) == CLPOOL_INVALID_ARGUMENT)
+        fail_usage("%s", error.message);
+}
+
+static void check_settings(settings *s, bool has_files)
+{
+    if (has_files && (s->programs || s->seed))
+        fail_usage("--programs and --seed shape the random layers, so they go without files");
+    if (!has_files && s->channels)
+        fail_usage("--channels repeats recorded cases, so it needs a file of them");
+    if (s->channels > MAX_CHANNELS || s->programs > MAX_PROGRAMS)
+        fail_usage("the limits are --channels %d and --programs %d", MAX_CHANNELS, MAX_PROGRAMS);
+    s->programs = s->programs ? s->programs : 4;
+    s->seed = s->seed ? s->seed : 1;
+}
+
+static int run_verify(char **words)
+{
+    settings s = {0};
+    const option_group groups[] = {
+        {"Options", rows, &s}, device_group(&s.device), plan_group(&s.plan), {0}};
+    const int files = parse_options(&verify_command, groups, words, ANY_OPERANDS);
+    check_settings(&s, files > 0);
+
+    tally counts = tally_create(s.json);
+    replayer r = {.params = plan_params(&s.plan), .channels = s.channels, .counts = &counts};
+    r.context = open_context(&s.device);
+    r.params.aligned = true; /* as calloc() makes it */
+    check_kernels(&r);
+    if (files == 0)
+        sweep_variants(&r, &s);
+    if (r.params.binding == CLPOOL_BINDING_UNSET)
+        r.params.binding = CLPOOL_RUNTIME;
+    for (int i = 0; i < files; i++)
+        verify_file(&r, words[i]);
+    const int status = tally_finish(&counts, &clpool_context_device(r.context)->profile);
+    clpool_context_destroy(&r.context);
+    return status;
+}
+
+const command verify_command = {
+    .name = "verify",
+    .summary = "Check a device against recorded framework outputs, or against the reference.",
+    .usage = "[CASES.jsonl...] [OPTIONS]",
+    .details =
+        "With files, it checks their shapes, outputs, gradients and refusals, and skips the cases "
+        "that\n"
+        "record a framework's bug. With none, it runs every variant on random layers.\n"
+        "The last line is \"N passed, N failed, N skipped\", and a failure gives exit status 1.\n",
+    .examples = "  clpool verify\n"
+                "  clpool verify --device gpu --kernels gpu --programs 11\n"
+                "  clpool verify tests/data/conformance/*.jsonl --kernels cpu --channels 67\n",
+    .run = run_verify,
+};
