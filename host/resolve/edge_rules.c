@@ -24,10 +24,12 @@ static void count_window(census_t *census, axis_t a, int o)
 static census_t survey_axis(axis_t a)
 {
     census_t census = {0};
-    const int low = a.divisor_mode == DIVISOR_INCLUDE_PAD ? -a.pad_begin : 0;
+    const bool pads_count = a.divisor_mode == DIVISOR_INCLUDE_PAD || axis_has_real_padding(a);
+    const int low = pads_count ? -a.pad_begin : 0;
+    const int high = a.size + (pads_count ? a.pad_end : 0);
     const span_t reaching = axis_outputs_reaching(a, low, a.size + a.pad_end);
     const int first_inside = divide_up(a.pad_begin + low, a.stride);
-    const int last_inside = divide_up(a.pad_begin + a.size, a.stride) - 1;
+    const int last_inside = divide_up(a.pad_begin + high, a.stride) - 1;
     const int samples[] = {
         0, a.outputs - 1, reaching.first, first_inside - 1, first_inside, last_inside};
     for (size_t i = 0; i < COUNT_OF(samples); i++)
