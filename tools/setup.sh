@@ -71,6 +71,13 @@ need_intel_fpga_emulator() {
     need_conda intel-fpga intel-opencl-rt=2023.2.0
 }
 
+# What `./dev bench` races against, at the versions that are current when it is first run.
+need_peers() {
+    need_packages libclblast-dev
+    need_conda onednn 'onednn=*=omp_*'
+    need_venv peers torch torchvision onnx onnxscript onnxruntime openvino matplotlib
+}
+
 need_full_test_tools() {
     need_intel_cpu_runtime
     need_intel_fpga_emulator

@@ -12,6 +12,7 @@ typedef struct {
     int (*run)(char **words);
 } command;
 
+extern const command bench_command;
 extern const command devices_command;
 extern const command run_command;
 extern const command verify_command;

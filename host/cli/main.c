@@ -7,10 +7,7 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &devices_command,
-    &run_command,
-    &verify_command,
-    NULL,
+    &devices_command, &run_command, &verify_command, &bench_command, NULL,
 };
 
 static void print_commands(FILE *stream)

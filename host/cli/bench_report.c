@@ -1,0 +1,93 @@
+#include "bench_report.h"
+
+#include "device_options.h"
+#include "layer_options.h"
+#include "report.h"
+
+#include <inttypes.h>
+
+static const char *direction_name(const bench_rig *rig)
+{
+    return rig->params.direction == CLPOOL_BACKWARD ? "backward" : "forward";
+}
+
+static size_t bytes_moved(const bench_rig *rig)
+{
+    return rig->source.bytes + rig->target.bytes;
+}
+
+static double over_floor(const bench_entry *entries, int kind)
+{
+    return entries[kind].seconds / entries[CONTENDER_FLOOR].seconds;
+}
+
+static double enqueue_overhead(const bench_entry *entries)
+{
+    return entries[CONTENDER_CLPOOL].enqueue_seconds - entries[CONTENDER_EMPTY].enqueue_seconds;
+}
+
+static void print_row(const bench_rig *rig, const bench_entry *entries, int kind)
+{
+    const bench_entry *entry = &entries[kind];
+    printf("%-8s", contender_name((contender_kind)kind));
+    if (!entry->timed) {
+        printf(" not timed: %s\n", entry->why_not.message);
+        return;
+    }
+    printf(" %12.1f %8.2f", entry->seconds * 1e6, over_floor(entries, kind));
+    if (kind == CONTENDER_EMPTY)
+        printf(" %8s", "");
+    else
+        printf(" %8.1f", (double)bytes_moved(rig) / entry->seconds / 1e9);
+    printf("  %s", entry->contender.method);
+    if (kind == CONTENDER_HOST)
+        printf(", through host pointers");
+    if (entry->contender.batch < rig->desc.shape[0])
+        printf(", scaled up from a batch of %" PRId64, entry->contender.batch);
+    printf("\n");
+}
+
+void print_bench_table(const bench_rig *rig, const bench_entry *entries)
+{
+    const clpool_profile *device = &clpool_context_device(rig->context)->profile;
+    const clpool_desc *desc = &rig->layer.desc;
+    printf("%s (%s)\n", device->name, device->platform);
+    printf("%s to %s, %s, %s, %s, %s; results match the reference\n\n",
+           format_shape(desc->shape, desc->ndim).text,
+           format_shape(rig->layer.output_shape, desc->ndim).text, clpool_type_name(desc->type),
+           layout_name(desc->layout), direction_name(rig), binding_name(rig->params.binding));
+    printf("%-8s %12s %8s %8s  %s\n", "", "us", "x floor", "GB/s", "kernel");
+    for (int kind = 0; kind < CONTENDER_KINDS; kind++)
+        print_row(rig, entries, kind);
+    printf("\nAn enqueue takes the host %.2f us, %+.2f us beside a bare launch.\n",
+           entries[CONTENDER_CLPOOL].enqueue_seconds * 1e6, enqueue_overhead(entries) * 1e6);
+}
+
+static json_t *entry_to_json(const bench_entry *entries, int kind)
+{
+    const bench_entry *entry = &entries[kind];
+    if (!entry->timed)
+        return json_pack("{ss}", "not_timed", entry->why_not.message);
+    return json_pack("{ss sf sf sI}", "kernel", entry->contender.method, "seconds", entry->seconds,
+                     "over_floor", over_floor(entries, kind), "timed_batch",
+                     (json_int_t)entry->contender.batch);
+}
+
+void print_bench_json(const bench_rig *rig, const bench_entry *entries)
+{
+    const clpool_profile *device = &clpool_context_device(rig->context)->profile;
+    const clpool_desc *desc = &rig->layer.desc;
+    json_t *results = allocated(json_object());
+    for (int kind = 0; kind < CONTENDER_KINDS; kind++)
+        json_object_set_new(results, contender_name((contender_kind)kind),
+                            entry_to_json(entries, kind));
+    print_json(json_pack(
+        "{si so so so so ss ss ss ss sI so sf sf}", "version", 1, "device", json_text(device->name),
+        "platform", json_text(device->platform), "shape", json_integers(desc->shape, desc->ndim),
+        "output_shape", json_integers(rig->layer.output_shape, desc->ndim), "dtype",
+        clpool_type_name(desc->type), "layout", layout_name(desc->layout), "direction",
+        direction_name(rig), "binding", binding_name(rig->params.binding), "bytes",
+        (json_int_t)bytes_moved(rig), "results", results, "enqueue_seconds",
+        entries[CONTENDER_CLPOOL].enqueue_seconds, "enqueue_over_bare_launch_seconds",
+        enqueue_overhead(entries)));
+}

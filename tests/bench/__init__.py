@@ -1,0 +1,1 @@
+"""The benchmark suite. docs/benchmarks.md gives its commands and its method."""

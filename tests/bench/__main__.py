@@ -1,0 +1,133 @@
+"""Runs the suite: chooses the cases, races them in turn and writes the results."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from argparse import Namespace
+from contextlib import closing
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from . import options, table, targets
+from .cases import Case, random_layers, workloads
+from .contenders import CPU_PEERS, GPU_PEERS
+from .race import Race
+from .results import Results, Row
+from .setting import CORES, Setting
+
+EXIT_UNFINISHED = 3
+DEFAULT_DEVICES = {"intel": "cpu", "pocl": "Portable Computing Language", "system": ""}
+
+
+def chosen_cases(args: Namespace) -> list[Case]:
+    """In order of importance, so that a run that is cut short has the rows that matter most."""
+    layers = random_layers(args.random, args.seed) if args.random else workloads()
+    layers = [layer for layer in layers if any(part in layer.name for part in args.rows.split(","))]
+    large_bytes = 1e6 * (args.large_mb or (512 if args.gpu_race == "cuda" else 96))
+    cases = []
+    for direction, dtype, size, layer, layout in product(
+        args.directions, args.types, args.sizes, layers, args.layouts
+    ):
+        case = replace(layer, direction=direction, dtype=dtype, layout=layout)
+        if not (case.backward and dtype == "int8"):
+            cases.append(case.enlarged(large_bytes) if size == "large" else case)
+    if not cases:
+        sys.exit("No row matches. The layers are named in tests/data/workloads.csv.")
+    return cases
+
+
+def chosen_contenders(args: Namespace) -> list[str]:
+    peers = args.peers
+    if peers is None and args.gpu_race:
+        peers = [peer for peer in GPU_PEERS if peer != "cudnn" or args.gpu_race == "cuda"]
+    elif peers is None:
+        peers = [peer for peer in CPU_PEERS if not (args.quick and peer in ("plain", "clblast"))]
+    variations = [] if args.gpu_race else ["float32", "7x7"]
+    return ["clpool", "floor", "empty", *variations, *args.also, *peers]
+
+
+def chosen_setting(args: Namespace) -> Setting:
+    prefixes = {"onednn": args.tools / "onednn"}
+    if args.runtime == "intel":
+        prefixes |= dict.fromkeys(["opencl", "clblast"], args.tools / "intel-cpu")
+        os.environ["OCL_ICD_VENDORS"] = str(args.tools / "intel-cpu/etc/OpenCL/vendors")
+    device = args.device or DEFAULT_DEVICES[args.runtime]
+    return Setting(args.build.resolve(), device, args.gpu_race or "cpu", prefixes)
+
+
+def describe(setting: Setting, names: list[str]) -> dict[str, Any]:
+    command = [f"{setting.build}/bin/clpool", "devices", "--json", "--device", setting.device]
+    listing = subprocess.run(command, stdout=subprocess.PIPE, check=False)
+    if listing.returncode:
+        sys.exit(listing.returncode)
+    device = json.loads(listing.stdout)[0]
+    facts = {"device": device["name"], "platform": device["platform"], "driver": device["driver"]}
+    return facts | {"cores": CORES, "contenders": names}
+
+
+def earlier_results(path: Path, setup: dict[str, Any]) -> Results:
+    try:
+        results = Results.load(path)
+    except (ValueError, KeyError, TypeError) as error:
+        sys.exit(f"Cannot resume from {path}: {error}")
+    if results.setup != setup:
+        sys.exit(f"Cannot resume from {path}, which was run with {results.setup}, not {setup}")
+    return results
+
+
+def show_progress(row: Row, done: int, total: int, best: tuple[str, ...]) -> None:
+    print(
+        f"[{done}/{total}] {row.case.label}: {table.microseconds(row, 'clpool')} us, "
+        f"{table.number(row.over('floor'))} x floor, speed-up {table.number(row.speedup(*best))}",
+        *row.problems(),
+        sep="\n  ",
+        file=sys.stderr,
+    )
+
+
+def main() -> int:
+    args = options.parse()
+    deadline = time.monotonic() + 60 * (args.minutes or float("inf"))
+    cases, names = chosen_cases(args), chosen_contenders(args)
+    setting = chosen_setting(args)
+    best = targets.BEST_GPU_PEER if args.gpu_race else targets.BEST_CPU_PEER
+    folder = args.output or args.build / "bench"
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / "results.json"
+    results = Results(describe(setting, names))
+    if args.resume and path.exists():
+        results = earlier_results(path, results.setup)
+
+    left = [case for case in cases if all(row.case != case for row in results.rows)]
+    with closing(Race(names, setting, *((2, 0.012) if args.quick else (5, 0.016)))) as race:
+        while left:
+            case = left.pop(0)
+            results.rows.append(Row(case, race.run(case)))
+            results.versions |= race.versions
+            results.save(path)
+            show_progress(results.rows[-1], len(cases) - len(left), len(cases), best)
+            if time.monotonic() > deadline:
+                break
+
+    results.targets = targets.evaluate("gpu" if args.gpu_race else args.runtime, results.rows)
+    results.save(path)
+    report = table.report(results, best)
+    (folder / "results.md").write_text(report)
+    print(report)
+    if not args.gpu_race and set(best) & set(names):
+        from . import chart  # matplotlib comes with the peers
+
+        chart.draw(results, best, folder / "chart.svg")
+    print(f"The results are in {folder}", file=sys.stderr)
+    if left:
+        print(f"{len(left)} rows are left: run it again with --resume", file=sys.stderr)
+        return EXIT_UNFINISHED
+    return int(any(row.problems() for row in results.rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

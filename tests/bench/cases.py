@@ -1,0 +1,144 @@
+"""The layers that are raced: the rows of workloads.csv, or random ones."""
+
+import csv
+import math
+import random
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+WORKLOADS = Path(__file__).parent.parent / "data" / "workloads.csv"
+ELEMENT_BYTES = {"float32": 4, "float16": 2, "bfloat16": 2, "int8": 1}
+
+Sizes = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Shapes are N, C and then the spatial axes, whatever the layout."""
+
+    name: str
+    shape: Sizes
+    kernel: Sizes = ()
+    stride: Sizes = ()
+    pad: Sizes = ()  # at both ends
+    ceil: bool = False
+    divisor: str = "exclude_pad"
+    bins: Sizes = ()  # adaptive output sizes, in place of a window
+    layout: str = "first"
+    size: str = "listed"
+    dtype: str = "float32"
+    direction: str = "forward"
+    binding: str = "specialised"
+    padding_mode: str = "zeros"
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} {self.size} {self.layout} {self.dtype} {self.direction}"
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape) - 2
+
+    @property
+    def backward(self) -> bool:
+        return self.direction == "backward"
+
+    @property
+    def interleaved(self) -> bool:
+        """With one channel the layouts are the same bytes, so every peer takes both."""
+        return self.layout == "last" and self.shape[1] > 1
+
+    @property
+    def output_shape(self) -> Sizes:
+        rounded = math.ceil if self.ceil else math.floor
+        axes = zip(self.shape[2:], self.kernel, self.stride, self.pad, strict=False)
+        windows = tuple(rounded((n + 2 * p - k) / s) + 1 for n, k, s, p in axes)
+        return self.shape[:2] + (self.bins or windows)
+
+    @property
+    def source_shape(self) -> Sizes:
+        return self.output_shape if self.backward else self.shape
+
+    @property
+    def target_shape(self) -> Sizes:
+        return self.shape if self.backward else self.output_shape
+
+    @property
+    def is_global(self) -> bool:
+        return self.kernel == self.shape[2:] and not any(self.pad)
+
+    @property
+    def is_light(self) -> bool:
+        """Whether it is global, or has windows of up to 3 an axis."""
+        return self.is_global or 0 < max(self.kernel, default=0) <= 3
+
+    @property
+    def bytes(self) -> int:
+        return (math.prod(self.shape) + math.prod(self.output_shape)) * ELEMENT_BYTES[self.dtype]
+
+    @property
+    def taps(self) -> int:
+        """The additions of a kernel that sums each window in full."""
+        if self.bins:
+            return math.prod(self.shape)
+        return math.prod(self.output_shape) * math.prod(self.kernel)
+
+    def in_memory(self, shape: Sizes) -> Sizes:
+        return (shape[0], *shape[2:], shape[1]) if self.layout == "last" else shape
+
+    def with_batch(self, batch: int) -> "Case":
+        return replace(self, shape=(batch, *self.shape[1:]))
+
+    def enlarged(self, least_bytes: float) -> "Case":
+        batch = max(self.shape[0], math.ceil(least_bytes / self.with_batch(1).bytes))
+        return replace(self.with_batch(batch), size="large")
+
+
+def sizes(text: str) -> Sizes:
+    return tuple(int(size) for size in text.split("x") if size)
+
+
+def workloads() -> list[Case]:
+    with WORKLOADS.open(newline="") as file:
+        rows = list(csv.DictReader(file))
+    if any(row["pad_begin"] != row["pad_end"] for row in rows):
+        raise ValueError(f"{WORKLOADS} has unequal pads, which PyTorch and cuDNN do not take")
+    return [
+        Case(
+            row["name"],
+            sizes(row["shape"]),
+            sizes(row["kernel"]),
+            sizes(row["stride"]),
+            sizes(row["pad_begin"]),
+            row["ceil"] == "1",
+            row["divisor"],
+            sizes(row["adaptive_output"]),
+        )
+        for row in rows
+    ]
+
+
+def random_layer(name: str, rng: random.Random) -> Case:
+    """A layer of the kind that networks have, with a million inputs or so."""
+    rank = rng.choice([1, 2, 2, 2, 3])
+    low, high = [(100, 8000), (7, 160), (6, 40)][rank - 1]
+    spatial = tuple(round(low * (high / low) ** rng.random()) for _ in range(rank))
+    channels = rng.choice([1, 3, 5, 12, 16, 24, 40, 64, 96, 100, 128, 192, 320, 512, 1000])
+    elements = rng.randint(200_000, 2_000_000)
+    channels = min(channels, max(1, 2 * elements // math.prod(spatial)))
+    shape = (max(1, elements // (channels * math.prod(spatial))), channels, *spatial)
+    kind = rng.random()
+    if kind < 0.15:
+        return Case(name, shape, spatial, (1,) * rank, (0,) * rank)
+    if kind < 0.25:
+        return Case(name, shape, bins=(rng.randint(2, 6),) * rank)
+    kernel = min(rng.choice([2, 2, 3, 3, 3, 4, 5, 7, 9, 13]), *spatial)
+    stride = min(rng.choice([1, 2, 2, 3, kernel]), kernel)
+    pad = rng.choice([0, (kernel - 1) // 2])
+    divisor = rng.choice(["include_pad", "exclude_pad"])
+    return Case(name, shape, (kernel,) * rank, (stride,) * rank, (pad,) * rank, False, divisor)
+
+
+def random_layers(count: int, seed: int) -> list[Case]:
+    rng = random.Random(seed)
+    return [random_layer(f"random_{seed}_{index}", rng) for index in range(count)]

@@ -1,0 +1,78 @@
+"""Who is raced, and on which variation of a case."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from .cases import Case
+from .setting import CORES
+
+# What a CPU gets through in a fraction of a second when it sums each window in full.
+MOST_TAPS = 2**29
+OPENMP = {"OMP_NUM_THREADS": str(CORES), "OMP_PROC_BIND": "close"}
+
+
+def whole_batch(case: Case) -> int:
+    return case.shape[0]
+
+
+def bounded_batch(case: Case) -> int:
+    """Enough images to keep every core equally busy, and to take a fraction of a second."""
+    images = MOST_TAPS // case.with_batch(1).taps
+    return min(case.shape[0], max(images // CORES, 1) * CORES)
+
+
+def unfolded_batch(case: Case) -> int:
+    """CLBlast writes out every tap, and has a launch for each plane."""
+    if case.is_global:
+        return case.shape[0]
+    images = min(MOST_TAPS // 32 // case.with_batch(1).taps, 1024 // case.shape[1])
+    return min(case.shape[0], max(images, 1))
+
+
+@dataclass(frozen=True)
+class Contender:
+    module: str  # in entrants/
+    kind: str = ""
+    batch_on_cpu: Callable[[Case], int] = whole_batch  # its time is scaled up from this many
+    vary: Callable[[Case], Case | None] = lambda case: case  # None sits the case out
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+def in_float32(case: Case) -> Case | None:
+    return None if case.dtype == "float32" else replace(case, dtype="float32")
+
+
+def with_window_7(case: Case) -> Case | None:
+    return replace(case, kernel=(7, 7), pad=(3, 3)) if case.kernel == (31, 31) else None
+
+
+def padded(mode: str) -> Contender:
+    def vary(case: Case) -> Case | None:
+        return replace(case, padding_mode=mode) if any(case.pad) else None
+
+    return Contender("opencl", "clpool", vary=vary)
+
+
+CONTENDERS = {
+    "clpool": Contender("opencl", "clpool"),
+    "floor": Contender("opencl", "floor"),
+    "empty": Contender("opencl", "empty"),
+    # clpool on a variation, raced beside it so that the ratio comes from the same moments.
+    "float32": Contender("opencl", "clpool", vary=in_float32),
+    "7x7": Contender("opencl", "clpool", vary=with_window_7),
+    "runtime": Contender("opencl", "clpool", vary=lambda case: replace(case, binding="runtime")),
+    "replicate": padded("replicate"),
+    "reflect": padded("reflect"),
+    # The peers.
+    "onednn": Contender("onednn", "", bounded_batch, environment=OPENMP),
+    "onnxruntime": Contender("ort", "", bounded_batch, environment={"ORT_DISABLE_TELEMETRY": "1"}),
+    "pytorch": Contender("pytorch", "pytorch", bounded_batch, environment=OPENMP),
+    "openvino": Contender("vino", "", bounded_batch),
+    "plain": Contender("opencl", "plain", bounded_batch),
+    "clblast": Contender("clblast", "", unfolded_batch),
+    "copy": Contender("pytorch", "copy"),
+    "compile": Contender("pytorch", "compile", bounded_batch),
+    "cudnn": Contender("cudnn"),
+}
+CPU_PEERS = ["onednn", "onnxruntime", "pytorch", "openvino", "plain", "clblast"]
+GPU_PEERS = ["copy", "pytorch", "compile", "cudnn"]

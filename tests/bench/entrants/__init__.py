@@ -1,0 +1,76 @@
+"""What is raced. Each module here defines `Entrant`, and is imported by its own worker alone."""
+
+import statistics
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from ..cases import Case
+from ..setting import Setting
+from ..tensors import Array
+
+
+class Declined(Exception):
+    """The entrant does not take this case, or not in this way."""
+
+
+@dataclass
+class Way:
+    """One way to run a case, ready to be called."""
+
+    call: Callable[[], object]  # returns when the work is done
+    result: Callable[[], Array] | None  # of the last call; None if it does not pool
+    name: str = ""  # where it knows better than the key that it was listed under
+    timer: Callable[[float], float] | None = None  # in place of time(), to keep Python out
+    keep: Any = None  # what must live as long as it does
+
+    def time(self, seconds: float) -> float:
+        """The median call over about `seconds`, of which the first quarter is a warm-up."""
+        if self.timer:
+            return self.timer(seconds)
+        call, clock, calls = self.call, time.perf_counter, []
+        start = clock()
+        while True:
+            before = clock()
+            call()
+            end = clock()
+            if end - start >= seconds / 4:
+                calls.append(end - before)
+            if end - start >= seconds:
+                return statistics.median_low(calls)
+
+
+Ways = dict[str, Callable[[], Way]]
+
+
+class BaseEntrant(ABC):
+    version = ""
+    timed_in_python = True
+
+    def __init__(self, kind: str, setting: Setting) -> None:
+        self.kind, self.setting = kind, setting
+
+    @abstractmethod
+    def ways(self, case: Case, source: Array, target: Array) -> Ways:
+        """The sensible ways to run a case, of which the fastest right one is raced."""
+
+
+def require(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Declined(otherwise)
+
+
+def window_of(case: Case) -> tuple[list[int], list[int], list[int]]:
+    """The kernel, stride and pads, for a library that has no adaptive pooling."""
+    if not case.bins:
+        return list(case.kernel), list(case.stride), list(case.pad)
+    axes = list(zip(case.shape[2:], case.bins, strict=True))
+    require(all(size % bins == 0 for size, bins in axes), "it has no adaptive pooling")
+    kernel = [size // bins for size, bins in axes]
+    return kernel, kernel, [0] * case.rank
+
+
+def element_strides(tensor: Array) -> list[int]:
+    return [stride // tensor.itemsize for stride in tensor.strides]

@@ -1,0 +1,84 @@
+"""oneDNN's pooling primitive, through its C interface."""
+
+import ctypes
+import weakref
+from collections.abc import Sequence
+from ctypes import byref, c_int, c_int64, c_void_p
+
+from ..cases import Case
+from ..setting import Setting
+from ..tensors import Array
+from . import BaseEntrant, Way, Ways, element_strides, require, window_of
+
+# From dnnl_types.h and dnnl_common_types.h.
+TYPES = {"float16": 1, "bfloat16": 2, "float32": 3, "int8": 5}
+ALGORITHMS = {"include_pad": 0x2FF, "exclude_pad": 0x3FF}
+CPU, IN_ORDER, TRAINING, INFERENCE, QUERY_IMPLEMENTATION = 1, 1, 64, 96, 8
+SRC, DST, DIFF_SRC, DIFF_DST = 1, 17, 129, 145
+
+
+class Argument(ctypes.Structure):
+    _fields_ = [("index", c_int), ("memory", c_void_p)]
+
+
+def dims(sizes: Sequence[int]) -> "ctypes.Array[c_int64]":
+    return (c_int64 * 12)(*sizes)
+
+
+class Entrant(BaseEntrant):
+    def __init__(self, kind: str, setting: Setting) -> None:
+        super().__init__(kind, setting)
+        self.dnnl = ctypes.CDLL(str(setting.prefixes["onednn"] / "lib/libdnnl.so.3"))
+        self.dnnl.dnnl_version.restype = ctypes.POINTER(c_int)
+        self.version = ".".join(str(self.dnnl.dnnl_version()[i]) for i in range(3))
+        self.engine = self.create("engine_create", CPU, ctypes.c_size_t(0))
+        self.stream = self.create("stream_create", self.engine, IN_ORDER)
+
+    def create(self, function: str, *arguments: object) -> c_void_p:
+        handle = c_void_p()
+        status = getattr(self.dnnl, f"dnnl_{function}")(byref(handle), *arguments)
+        require(status == 0, f"dnnl_{function} gave status {status}")
+        return handle
+
+    def describe(self, case: Case, tensor: Array) -> c_void_p:
+        layout = dims(tensor.shape), TYPES[case.dtype], dims(element_strides(tensor))
+        return self.create("memory_desc_create_with_strides", tensor.ndim, *layout)
+
+    def memory(self, case: Case, tensor: Array) -> c_void_p:
+        return self.create("memory_create", self.describe(case, tensor), self.engine, tensor.ctypes)
+
+    def plan(self, case: Case, x: Array, y: Array) -> c_void_p:
+        kernel, stride, pad = window_of(case)
+        axes = zip(x.shape[2:], y.shape[2:], kernel, stride, pad, strict=True)
+        pad_end = [max(p, (m - 1) * s + k - n - p) for n, m, k, s, p in axes]
+        layer = [ALGORITHMS[case.divisor], self.describe(case, x), self.describe(case, y)]
+        layer += [dims(sizes) for sizes in (stride, kernel, [], pad, pad_end)]
+        use = TRAINING if case.backward else INFERENCE
+        plan = self.create("pooling_forward_primitive_desc_create", self.engine, use, *layer, None)
+        if not case.backward:
+            return plan
+        return self.create(
+            "pooling_backward_primitive_desc_create", self.engine, *layer, plan, None
+        )
+
+    def enter(self, case: Case, source: Array, target: Array) -> Way:
+        plan = self.plan(case, *((target, source) if case.backward else (source, target)))
+        primitive = self.create("primitive_create", plan)
+        name = ctypes.c_char_p()
+        self.dnnl.dnnl_primitive_desc_query(plan, QUERY_IMPLEMENTATION, 0, byref(name))
+        reads, writes = (DIFF_DST, DIFF_SRC) if case.backward else (SRC, DST)
+        arguments = (Argument * 2)(
+            Argument(reads, self.memory(case, source)), Argument(writes, self.memory(case, target))
+        )
+        execute, stream = self.dnnl.dnnl_primitive_execute, self.stream
+        # On a CPU stream with OpenMP, a primitive has finished when the call returns.
+        way = Way(
+            lambda: execute(primitive, stream, 2, arguments),
+            lambda: target,
+            (name.value or b"").decode(),
+        )
+        weakref.finalize(way, self.dnnl.dnnl_primitive_destroy, primitive)
+        return way
+
+    def ways(self, case: Case, source: Array, target: Array) -> Ways:
+        return {"primitive": lambda: self.enter(case, source, target)}

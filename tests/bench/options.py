@@ -1,0 +1,71 @@
+"""The suite's command line."""
+
+import argparse
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from .cases import ELEMENT_BYTES
+from .contenders import CPU_PEERS, GPU_PEERS
+
+EXAMPLES = """examples:
+  ./dev bench --quick
+  ./dev bench --rows inception,pranet --sizes large --peers onednn
+  ./dev bench --types float16,bfloat16,int8 --peers onednn,pytorch
+  ./dev bench --directions backward --peers pytorch
+  ./dev bench --also runtime,replicate,reflect --peers none
+  ./dev bench --random 30 --seed 7 --runtime pocl
+"""
+
+
+def list_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        words = [] if text == "none" else list(dict.fromkeys(text.split(",")))
+        if unknown := [word for word in words if word not in choices]:
+            raise argparse.ArgumentTypeError(f"'{unknown[0]}' is none of {', '.join(choices)}")
+        return words
+
+    return parse
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        "./dev bench",
+        description="Race clpool against other libraries. Lists are separated by commas.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+
+    def add_list(name: str, choices: Iterable[str], default: str | None, note: str = "") -> None:
+        text = f"{note}{', '.join(choices)}" + (f" (default: {default})" if default else "")
+        add(name, type=list_of(choices), default=default, metavar="LIST", help=text)
+
+    add("--quick", action="store_true", help="shorter turns, and no plain kernel or CLBlast")
+    add(
+        "--runtime",
+        choices=["intel", "pocl", "system"],
+        default="intel",
+        help="Intel's CPU runtime (the default), PoCL, or whatever is installed",
+    )
+    add("--device", default="", help="which of that runtime's devices, as for clpool")
+    add("--rows", default="", metavar="LIST", help="only layers whose names contain one of these")
+    add("--random", type=int, default=0, metavar="N", help="N random layers, in place of the suite")
+    add("--seed", type=int, default=1, help="of the random layers")
+    add_list("--sizes", ["listed", "large"], "listed,large")
+    add_list("--layouts", ["first", "last"], "first,last", "channels ")
+    add_list("--types", ELEMENT_BYTES, "float32")
+    add_list("--directions", ["forward", "backward"], "forward")
+    add_list("--also", ["runtime", "replicate", "reflect"], "none", "clpool again with: ")
+    add_list("--peers", dict.fromkeys(CPU_PEERS + GPU_PEERS), None, "none, or any of: ")
+    add("--output", type=Path, metavar="FOLDER", help="for the results (default: build/bench)")
+    add("--resume", action="store_true", help="keep the rows that are in that folder already")
+    add(
+        "--minutes", type=float, help="start no row after this long, and exit with 3 if any is left"
+    )
+    add("--large-mb", type=float, help="the bytes of a large row (default: 96, or 512 on a GPU)")
+    # These are for ./dev and gpu-race.sh to give.
+    add("--build", type=Path, default=Path("build"), help=argparse.SUPPRESS)
+    add("--tools", type=Path, default=Path(), help=argparse.SUPPRESS)
+    add("--gpu-race", choices=["cuda", "cpu"], help=argparse.SUPPRESS)
+    return parser.parse_args()

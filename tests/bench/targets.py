@@ -1,0 +1,137 @@
+"""The speed targets, and how a run measures up to them."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from .cases import Case
+from .results import Row, geometric_mean
+
+BEST_CPU_PEER = ("onednn", "onnxruntime", "pytorch")
+BEST_GPU_PEER = ("pytorch", "cudnn")
+
+
+def is_main(case: Case) -> bool:
+    return case.dtype == "float32" and not case.backward
+
+
+def is_narrow(case: Case) -> bool:
+    return case.dtype != "float32"
+
+
+@dataclass(frozen=True)
+class Target:
+    text: str
+    ratio: Callable[[Row], float]
+    at_least: float = 0
+    at_most: float = math.inf
+    applies: Callable[[Case], bool] = is_main
+    on_average: bool = False  # of the geometric mean, and not of each row
+
+    def evaluate(self, rows: list[Row]) -> dict[str, Any] | None:
+        ratios = {row.case.label: self.ratio(row) for row in rows if self.applies(row.case)}
+        ratios = {label: ratio for label, ratio in ratios.items() if not math.isnan(ratio)}
+        if not ratios:
+            return None
+        mean = geometric_mean(list(ratios.values()))
+        judged = {"the geometric mean": mean} if self.on_average else ratios
+        misses = {k: v for k, v in judged.items() if not self.at_least <= v <= self.at_most}
+        bound = f"at least {self.at_least:g}" if self.at_least else f"at most {self.at_most:g}"
+        return {
+            "target": f"{self.text}: {bound} {'on average' if self.on_average else 'on each row'}",
+            "met": not misses,
+            "rows": len(ratios),
+            "geometric_mean": mean,
+            "worst": (min if self.at_least else max)(ratios.values()),
+            "misses": {} if self.on_average else misses,
+        }
+
+
+def over_allowance(row: Row) -> float:
+    half_peer = row.seconds(*BEST_CPU_PEER) / 2
+    return row.seconds("clpool") / max(half_peer, 1.25 * row.seconds("floor"))
+
+
+def over_peer_and_launch(row: Row) -> float:
+    return row.seconds("clpool") / (row.seconds(*BEST_CPU_PEER) + row.seconds("empty"))
+
+
+def speedup(*peers: str) -> Callable[[Row], float]:
+    return lambda row: row.speedup(*peers)
+
+
+def over(name: str) -> Callable[[Row], float]:
+    return lambda row: row.over(name)
+
+
+def large(light: bool | None = None) -> Callable[[Case], bool]:
+    return lambda case: case.size == "large" and light in (None, case.is_light)
+
+
+def listed(light: bool) -> Callable[[Case], bool]:
+    return lambda case: case.size == "listed" and case.is_light == light
+
+
+BEST = "the best of oneDNN, onnxruntime and PyTorch"
+LIGHT = "global or up to 3 taps an axis"
+
+AGAINST_CPU_PEERS = [
+    Target(f"Speed-up over {BEST}", speedup(*BEST_CPU_PEER), 2, on_average=True),
+    Target("Time over the greater of half the best peer's and 1.25 floors", over_allowance, 0, 1),
+    Target("Time over the best peer's plus an empty launch", over_peer_and_launch, at_most=1),
+    Target("Speed-up over OpenVINO", speedup("openvino"), 1, on_average=True),
+    Target(
+        "Narrow types, speed-up over oneDNN and PyTorch in the same type",
+        speedup("onednn", "pytorch"),
+        at_least=1,
+        applies=is_narrow,
+    ),
+    Target(
+        "Backward, speed-up over PyTorch",
+        speedup("pytorch"),
+        at_least=2,
+        applies=lambda case: case.backward,
+        on_average=True,
+    ),
+]
+ON_POCL = [
+    Target(
+        f"Large rows, {LIGHT}, time over the floor's",
+        over("floor"),
+        at_most=1.25,
+        applies=lambda case: is_main(case) and large(light=True)(case),
+    )
+]
+AGAINST_ITSELF = [
+    Target("A 31x31 window's time over a 7x7 one's", over("7x7"), at_most=1.5),
+    Target("Narrow types, time over float32's", over("float32"), at_most=1, applies=is_narrow),
+    Target("Run-time geometry, time over specialised", speedup("runtime"), at_most=2),
+    Target("Replicate, time over zeros", speedup("replicate"), at_most=1.3),
+    Target("Reflect, time over zeros", speedup("reflect"), at_most=1.3),
+]
+ON_GPU = [
+    Target(
+        "Large, speed-up over the faster of eager PyTorch and cuDNN",
+        speedup(*BEST_GPU_PEER),
+        at_least=2,
+        applies=large(),
+        on_average=True,
+    ),
+    Target("Large, speed-up over torch.compile", speedup("compile"), 1, math.inf, large(), True),
+    Target(f"Large, {LIGHT}, share of copy speed", speedup("copy"), 0.85, applies=large(True)),
+    Target("Large, the rest, share of copy speed", speedup("copy"), 0.5, applies=large(False)),
+    Target(f"Listed, {LIGHT}, time over a copy's", over("copy"), 0, 1.3, listed(True)),
+    Target("Listed, the rest, time over a copy's", over("copy"), 0, 2, listed(False)),
+]
+TARGETS = {
+    "intel": AGAINST_CPU_PEERS + AGAINST_ITSELF,
+    "pocl": ON_POCL + AGAINST_ITSELF,
+    "system": AGAINST_CPU_PEERS + AGAINST_ITSELF,
+    "gpu": ON_GPU,
+}
+
+
+def evaluate(suite: str, rows: list[Row]) -> list[dict[str, Any]]:
+    """A verdict on each target that the rows bear on."""
+    return [verdict for target in TARGETS[suite] if (verdict := target.evaluate(rows))]
