@@ -1,0 +1,12 @@
+# The manual's C examples must build against the shared library and print the right numbers.
+
+function(add_example name output)
+  add_executable(example_${name} ${PROJECT_SOURCE_DIR}/docs/examples/${name}.c)
+  target_link_libraries(example_${name} PRIVATE clpool::clpool)
+  add_test(NAME example_${name} COMMAND example_${name})
+  set_tests_properties(example_${name} PROPERTIES
+                       ENVIRONMENT "${test_environment}" PASS_REGULAR_EXPRESSION "${output}")
+endfunction()
+
+add_example(pool "1.56 3.33 6.33 11.00")
+add_example(enqueue "1.50 2.00 3.00 3.50")
