@@ -104,7 +104,7 @@ static void sweep_variant(const replayer *r, const settings *s, size_t index,
     clpool_error error;
     const int passed = trial_sweep(r->context, &sweep, &error);
     if (passed > 0) {
-        fprintf(stderr, "%d layers\n", passed);
+        fprintf(stderr, "%d layer%s\n", passed, passed == 1 ? "" : "s");
         r->counts->passed += passed;
         tally_variant(r->counts, sweep.variant, passed);
     } else if (passed == 0) {

@@ -1,0 +1,127 @@
+"""What other projects link against: the installed package, or this one through FetchContent."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from command_line import BUILD, ROOT
+
+EXAMPLE = ROOT / "docs" / "examples" / "pool.c"
+EXAMPLE_OUTPUT = "1.56 3.33 6.33 11.00\n"
+HEADERS = sorted(str(p.relative_to(ROOT / "include")) for p in (ROOT / "include").rglob("*.h"))
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+
+def shell(*words, env=None, **options):
+    result = subprocess.run(
+        words, capture_output=True, text=True, env=os.environ | (env or {}), **options
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """An installation that has since been moved."""
+    folder = tmp_path_factory.mktemp("installed")
+    shell("cmake", "--install", BUILD, "--prefix", folder / "before")
+    return (folder / "before").rename(folder / "after")
+
+
+@pytest.fixture(scope="module")
+def libraries(prefix):
+    return next(prefix.rglob("libclpool.a")).parent
+
+
+def needed(binary):
+    return set(re.findall(r"\(NEEDED\).*\[(.*?)\.so", shell("readelf", "-d", binary)))
+
+
+def build_example(folder, how, targets, *options):
+    """Builds the example once against each of clpool's `targets`, and runs it."""
+    shutil.copy(EXAMPLE, folder)
+    lines = ["cmake_minimum_required(VERSION 3.22)", "project(user C)", how]
+    for target in targets:
+        lines.append(f"add_executable(with_{target} pool.c)")
+        lines.append(f"target_link_libraries(with_{target} clpool::{target})")
+    (folder / "CMakeLists.txt").write_text("\n".join(lines))
+    shell("cmake", "-S", folder, "-B", folder / "build", "-G", "Ninja", *options)
+    shell("cmake", "--build", folder / "build")
+    for target in targets:
+        program = folder / "build" / f"with_{target}"
+        assert shell(program) == EXAMPLE_OUTPUT
+        assert ("libclpool" in needed(program)) == (target == "clpool")
+
+
+@pytest.mark.parametrize(("name", "flag"), [("libclpool.so", "-D"), ("libclpool.a", "-g")])
+def test_exactly_the_declared_functions_are_exported(libraries, name, flag):
+    text = "".join((ROOT / "include" / header).read_text() for header in HEADERS)
+    declared = set(re.findall(r"^CLPOOL_API[^(]*?(\w+)\(", text, re.MULTILINE))
+    symbols = shell("nm", flag, "--defined-only", libraries / name)
+    assert set(re.findall(r"^\w+ \w (\S+)$", symbols, re.MULTILINE)) == declared
+    assert "clpool_enqueue" in declared
+    assert all(symbol.startswith("clpool_") for symbol in declared)
+
+
+def test_the_library_needs_only_libc_and_the_loader(libraries):
+    assert needed(libraries / "libclpool.so") == {"libc", "libOpenCL"}
+
+
+def test_the_library_never_prints_exits_or_aborts(libraries):
+    used = set(re.findall(r" U (\w+)", shell("nm", "-D", libraries / "libclpool.so")))
+    assert "clBuildProgram" in used
+    assert not used & {"stdout", "stderr", "printf", "__printf_chk", "puts", "perror"}
+    assert not used & {"exit", "_exit", "abort", "__assert_fail"}
+
+
+@pytest.mark.parametrize("compiler", [["cc", "-xc", "-std=c11"], ["clang", "-xc++", "-std=c++11"]])
+def test_each_header_compiles_alone(prefix, tmp_path, compiler):
+    sources = [tmp_path / f"{index}.txt" for index in range(len(HEADERS))]
+    for source, header in zip(sources, HEADERS, strict=True):
+        source.write_text(f"#include <{header}>\n" * 2)
+    shell(*compiler, *STRICT, "-fsyntax-only", f"-I{prefix}/include", *sources)
+
+
+def test_cxx_links(prefix, libraries, tmp_path):
+    source = "#include <clpool.h>\nint main() { return clpool_type_size(CLPOOL_INT16) != 2; }"
+    (tmp_path / "user.cpp").write_text(source)
+    flags = [f"-I{prefix}/include", libraries / "libclpool.a", "-lOpenCL"]
+    shell("clang++", "user.cpp", *flags, cwd=tmp_path)
+    shell(tmp_path / "a.out")
+
+
+def test_the_command_is_installed(prefix):
+    assert shell(prefix / "bin" / "clpool", "--version").startswith("clpool ")
+
+
+def test_find_package(prefix, tmp_path):
+    how = "find_package(clpool REQUIRED)"
+    build_example(tmp_path, how, ["clpool", "clpool_static"], f"-DCMAKE_PREFIX_PATH={prefix}")
+
+
+def test_pkg_config(libraries, tmp_path):
+    env = {"PKG_CONFIG_PATH": str(libraries / "pkgconfig"), "LD_LIBRARY_PATH": str(libraries)}
+    flags = shell("pkg-config", "--cflags", "--libs", "clpool", env=env).split()
+    shell("cc", "-std=c11", *STRICT, EXAMPLE, *flags, cwd=tmp_path)
+    assert shell(tmp_path / "a.out", env=env) == EXAMPLE_OUTPUT
+
+
+def test_fetch_content(tmp_path):
+    """The repository is made here, so that it holds the tree as it is now, committed or not."""
+    origin = tmp_path / "origin"
+    for folder in ("cmake", "include", "host", "kernels", "fpga"):
+        if (ROOT / folder).exists():
+            shutil.copytree(ROOT / folder, origin / folder)
+    shutil.copy(ROOT / "CMakeLists.txt", origin)
+    git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    env = {"GIT_CONFIG_GLOBAL": os.devnull}
+    shell(*git, "init", "--initial-branch=main", env=env)
+    shell(*git, "add", ".", env=env)
+    shell(*git, "commit", "--message=Snapshot", env=env)
+    how = f"""include(FetchContent)
+        FetchContent_Declare(clpool GIT_REPOSITORY "{origin.as_uri()}" GIT_TAG main)
+        FetchContent_MakeAvailable(clpool)"""
+    build_example(tmp_path, how, ["clpool", "clpool_static"])
+    assert "JANSSON" not in (tmp_path / "build" / "CMakeCache.txt").read_text()
