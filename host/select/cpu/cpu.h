@@ -1,0 +1,48 @@
+/* What the cpu variants share. */
+#ifndef CLPOOL_CPU_H
+#define CLPOOL_CPU_H
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "select/variant.h"
+
+#define FEWEST_LANES 4
+
+/* A float sum of this many terms, added one by one, is still within the accuracy bound. */
+#define LONGEST_PLAIN_SUM 128
+
+extern const variant_t cpu_strips;
+extern const variant_t cpu_pixels;
+extern const variant_t cpu_runs;
+extern const variant_t cpu_lines;
+
+/* The lanes of the device's widest vector of sums. */
+int native_lanes(const request_t *request);
+
+/* The targets along an axis. */
+int64_t targets_of(const problem_t *problem, axis_t a);
+
+/* How many windows hold one input, roughly: the times that summing each in full reads it. */
+double overlap_of(axis_t a);
+
+/* Whether channels are adjacent in both tensors. */
+bool channels_adjoin(const geometry_t *g);
+
+/* If each row of both tensors is contiguous, this makes `source.w` the length of a pixel and
+ * `channels` the count of planes: 1 and C with channels first, C and 1 with channels last. */
+bool flatten_rows(geometry_t *g);
+
+/* Where every window spans the whole of contiguous rows, this joins them into one longer row. */
+void merge_whole_rows(const problem_t *problem, geometry_t *g);
+
+/* The refusal of a kernel that visits each replicated or reflected tap, or NULL. */
+const char *refuse_long_padding(const problem_t *problem);
+
+/* Sets one launch, of one-item groups that share out `units_per_image` work units for each image.
+ */
+void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_image);
+
+/* Sets the passes of a kernel built on kernels/cpu/parts.h, and splits its windows if it must. */
+void plan_parts(const request_t *request, recipe_t *recipe, int64_t units_per_image);
+
+#endif

@@ -1,0 +1,114 @@
+#include "select/cpu/cpu.h"
+
+/* Sizes of local memory, in sums. Lines stay in the first level of cache. */
+#define LONGEST_LINE 4096
+#define LARGEST_RING 65536
+#define ARRAYS_PER_LINE 5
+
+/* From this overlap on, sliding down the height is faster than summing each window. */
+#define SLIDING_OVERLAP 4.5
+
+/* Lines sum the depth and the height plainly, and their errors add. */
+static const char *refuse_windows(const problem_t *problem, const geometry_t *g)
+{
+    int64_t terms = 0;
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        const axis_t a = dim == DIM_W ? g->w : problem_axis(problem, dim);
+        if (problem->backward && a.crop_begin + a.crop_end > 0)
+            return "backward, it takes no negative pad";
+        if (a.adaptive)
+            terms += problem->backward ? a.outputs / a.size + 2 : a.window;
+        else if (dim != DIM_W)
+            terms += problem->backward ? lesser(a.window, a.outputs) : a.window;
+    }
+    return terms > 2 * LONGEST_PLAIN_SUM ? "the window is too tall" : refuse_long_padding(problem);
+}
+
+/* Whether output o's window holds each value that its padding repeats. */
+static bool holds_its_padding(axis_t a, int o)
+{
+    const span_t inputs = axis_inputs_of(a, o);
+    return inputs.count > 0 && inputs.first >= axis_start(a, o) &&
+           inputs.first + (inputs.count - 1) * inputs.step < axis_end(a, o) &&
+           (a.dilation == 1 || a.pad_begin + a.pad_end == 0);
+}
+
+/* The most target columns whose line, targets and sources each fit in `positions`. */
+static int64_t widest_tile(const problem_t *problem, axis_t w, int64_t positions)
+{
+    if (w.adaptive) {
+        const int64_t sources = problem->backward ? w.outputs : w.size;
+        return min64((positions - 2) * targets_of(problem, w) / sources, positions);
+    }
+    const int64_t slack = positions - (axis_end(w, 0) - axis_start(w, 0));
+    return floor_div(slack, problem->backward ? 1 : w.stride) + 1;
+}
+
+static double estimate_cost(const geometry_t *g, bool sliding, double row_efficiency)
+{
+    const double height = sliding ? 3 + overlap_of(g->d) : overlap_of(g->d) * overlap_of(g->h);
+    const double width = (g->w.window < 10 ? g->w.window : 14) + (g->w.stride > 2 ? 4 : 0);
+    const double lines = (double)g->d.outputs * g->h.outputs / ((double)g->d.size * g->h.size);
+    return 0.9 + 0.1 * (height + (2 + (g->w.adaptive ? 20 : width)) * lines) / row_efficiency;
+}
+
+static const char *propose(const request_t *request, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    geometry_t *g = &recipe->geometry;
+    const char *refusal = refuse_windows(problem, g);
+    if (refusal)
+        return refusal;
+    if (axis_has_real_padding(g->w) &&
+        !(holds_its_padding(g->w, 0) && holds_its_padding(g->w, g->w.outputs - 1)))
+        return "the padding repeats values from outside a window";
+    int lanes = native_lanes(request);
+    const bool blocked = channels_adjoin(g) && g->channels >= lanes;
+    if (!blocked && !flatten_rows(g))
+        return "neither rows nor vectors of channels are contiguous";
+    const int64_t pixel = blocked ? lanes : g->source.w;
+    const int64_t row_length = (problem->backward ? g->w.outputs : g->w.size) * pixel;
+    while (request->specialised && lanes > FEWEST_LANES && lanes > row_length)
+        lanes /= 2;
+
+    const bool sliding = overlap_of(g->h) >= SLIDING_OVERLAP && !g->h.adaptive &&
+                         g->h.dilation == 1 && (!problem->backward || g->h.stride == 1) &&
+                         g->h.window <= 2 * LONGEST_PLAIN_SUM;
+    const int64_t memory = request->device->local_memory / problem_sum_size(problem) / lanes;
+    const int64_t line_length =
+        min64(memory / (sliding ? 4 : 1) / ARRAYS_PER_LINE * lanes, LONGEST_LINE);
+    const int64_t ring_vectors = sliding ? min64(memory * 3 / 4, LARGEST_RING / lanes) : 1;
+    int64_t room = line_length - 3 * lanes;
+    if (sliding)
+        room = min64(room, ring_vectors / g->h.window * lanes);
+    const int64_t width = targets_of(problem, g->w);
+    const int64_t widest = widest_tile(problem, g->w, room / pixel);
+    if (widest < 1)
+        return "the window is too large for local memory";
+
+    const int64_t tiles = ceil_div(width, widest);
+    const int64_t height = targets_of(problem, g->h);
+    const int64_t planes =
+        tiles * (blocked ? ceil_div(g->channels, lanes) : g->channels) * targets_of(problem, g->d);
+    /* Each band of a sliding window starts by reading a window's worth of rows again. */
+    const int64_t bands = clamp64(ceil_div(4 * request->device->compute_units, planes), 1,
+                                  ceil_div(height, sliding ? 8 * g->h.window : 8));
+    recipe->lanes = lanes;
+    recipe->tiling[0] = (int)ceil_div(width, tiles);
+    recipe->tiling[1] = (int)ceil_div(height, bands);
+    APPEND(
+        recipe->defines,
+        " -DCLPOOL_BLOCKED=%d -DCLPOOL_SLIDING=%d -DCLPOOL_LINE_LENGTH=%d -DCLPOOL_RING_VECTORS=%d",
+        blocked, sliding, (int)line_length, (int)ring_vectors);
+    plan_launch(request, recipe, planes * bands);
+    const double vector_time = (double)(ceil_div(row_length, lanes) + 1) * native_lanes(request);
+    recipe->cost = estimate_cost(g, sliding, (double)row_length / vector_time) + (blocked ? 1 : 0);
+    return NULL;
+}
+
+const variant_t cpu_lines = {
+    .name = "cpu_lines",
+    .file = "cpu/lines.cl",
+    .summary = "rows are summed into a line in cache, then along it",
+    .propose = propose,
+};

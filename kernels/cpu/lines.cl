@@ -1,0 +1,168 @@
+/* Any window, either direction, summed separably. For each target row, an item sums the source rows
+ * over the window's depth and height into a line, and line.h sums that along the width.
+ *
+ * With CLPOOL_SLIDING, the height costs three additions whatever the window. Rows come in blocks of
+ * one window, so each window is a suffix of one block and a prefix of the next. A ring holds the
+ * last block's suffix sums, and the present block's rows replace them as they are used up.
+ *
+ * Lint with: -DCLPOOL_MEMORY_HINTS=1
+ * Lint with: -DCLPOOL_BLOCKED=0 -DCLPOOL_SLIDING=1 -DCLPOOL_LINE_LENGTH=256
+ * Lint with: -DCLPOOL_RING_VECTORS=64
+ */
+#include "cpu/line.h"
+
+#define TILE_WIDTH(g) ((g).tiling[0])  /* of a work unit, in target columns */
+#define BAND_HEIGHT(g) ((g).tiling[1]) /* likewise, in target rows */
+
+typedef struct {
+    line_t line;
+    tile_t tile;
+    global const element_t *source; /* the tile's first source, in row 0 of depth 0 */
+    global element_t *target;       /* the tile's first target, in row 0 */
+    span_t depths;
+    sum_t norm; /* of the depth and the layer */
+    int first_row, end_row;
+} band_t;
+
+INLINE int source_length(geometry_t g, const band_t *band)
+{
+    return band->tile.sources * pixel_length(g);
+}
+
+/* The flat index of a vector of sources. The last overlaps the one before, rather than be partial.
+ */
+INLINE int vector_start(geometry_t g, const band_t *band, int v)
+{
+    return CLPOOL_BLOCKED ? v * LANES
+                          : greater(lesser(v * LANES, source_length(g, band) - LANES), 0);
+}
+
+/* A vector of one source row, summed over the window's depth. */
+INLINE sum_tv depth_sum(geometry_t g, const band_t *band, int row, int x)
+{
+    const int length = source_length(g, band);
+    global const element_t *from =
+        band->source + row * g.source.h + (CLPOOL_BLOCKED ? x / LANES * g.source.w : x);
+    sum_tv sum = NOTHING;
+    for (int i = 0; i < band->depths.count; i++) {
+        const int d = tap_source(g.d, band->depths, i);
+        const sum_tv values =
+            CLPOOL_BLOCKED || length >= LANES
+                ? load_sumv(from + d * g.source.d, g.scaling)
+                : widenv(load_within(from + d * g.source.d, 0, 0, length), g.scaling);
+        sum += values * (source_norm(g.d, d) * source_norm(g.h, row));
+    }
+    return sum;
+}
+
+INLINE void write_row(geometry_t g, const band_t *band, int row)
+{
+    write_targets(g, band->line, band->tile, band->target + row * g.target.h,
+                  band->norm * target_norm(g.h, row));
+}
+
+INLINE void pool_directly(geometry_t g, const band_t *band)
+{
+    for (int row = band->first_row; row < band->end_row; row++) {
+        const span_t taps = taps_of(g.h, row);
+        for (int v = 0; v * LANES < source_length(g, band); v++) {
+            const int x = vector_start(g, band, v);
+            sum_tv sum = NOTHING;
+            for (int j = 0; j < taps.count; j++)
+                sum += depth_sum(g, band, tap_source(g.h, taps, j), x);
+            put_sources(g, band->line, band->tile, x, sum);
+        }
+        write_row(g, band, row);
+    }
+}
+
+/* Turns a block's rows into the sums of each row and those after it. */
+INLINE void sum_suffixes(local sum_tv *ring, int rows, int vectors)
+{
+    for (int i = (rows - 1) * vectors - 1; i >= vectors; i--)
+        ring[i] += ring[i + vectors];
+}
+
+/* Takes in the source row at a position, which is row `slot` of its block. If a window ends there,
+ * its sums go into the line. */
+INLINE void slide(geometry_t g, const band_t *band, local sum_tv *ring, int position, int slot,
+                  bool ends_window)
+{
+    const int vectors = divide_up(source_length(g, band), LANES);
+    const bool holds_value =
+        CLPOOL_BACKWARD ? position >= 0 && position < g.h.outputs : axis_holds_value(g.h, position);
+    /* No window starts at a block's first row and ends in the next, so its slot holds the prefix.
+     */
+    local sum_tv *prefixes = ring;
+    local sum_tv *row = ring + slot * vectors;
+    for (int v = 0; v < vectors; v++) {
+        const int x = vector_start(g, band, v);
+        const sum_tv values =
+            holds_value ? depth_sum(g, band, axis_source(g.h, position), x) : (sum_tv)0;
+        const sum_tv prefix = slot > 0 ? prefixes[v] + values : values;
+        row[v] = values;
+        prefixes[v] = prefix;
+        if (ends_window)
+            put_sources(g, band->line, band->tile, x,
+                        slot < g.h.window - 1 ? row[vectors + v] + prefix : prefix);
+    }
+}
+
+/* The height's dilation is 1, and backward so is its stride. */
+INLINE void pool_sliding(geometry_t g, const band_t *band, local sum_tv *ring)
+{
+    int position = CLPOOL_BACKWARD ? band->first_row + g.h.pad_begin - (g.h.window - 1)
+                                   : axis_start(g.h, band->first_row);
+    int window_end = position + g.h.window - 1;
+    int slot = 0;
+    for (int row = band->first_row; row < band->end_row; position++) {
+        slide(g, band, ring, position, slot, position == window_end);
+        if (position == window_end) {
+            write_row(g, band, row++);
+            window_end += g.h.stride;
+        }
+        if (++slot == g.h.window) {
+            sum_suffixes(ring, g.h.window, divide_up(source_length(g, band), LANES));
+            slot = 0;
+        }
+    }
+}
+
+CPU_KERNEL pool(POOL_PARAMETERS)
+{
+    local sum_tv memory[3][CLPOOL_LINE_LENGTH / LANES];
+    local int tables[2][CLPOOL_LINE_LENGTH];
+    local sum_tv ring[CLPOOL_RING_VECTORS];
+    const geometry_t g = bind_geometry(argument);
+    const int width = target_count(g.w);
+    const int height = target_count(g.h);
+    const int planes = CLPOOL_BLOCKED ? divide_up(g.channels, LANES) : g.channels;
+    band_t band = {.line = {(local sum_t *)memory[0], (local sum_t *)memory[1],
+                            (local sum_t *)memory[2], tables[0], tables[1]}};
+    int prepared = -1;
+    /* Tiles are outermost, since a line is prepared again whenever its tile changes. */
+    for (cursor_t unit = first_unit(divide_up(width, TILE_WIDTH(g)), batch, planes,
+                                    target_count(g.d), divide_up(height, BAND_HEIGHT(g)));
+         unit.left > 0; next_unit(&unit)) {
+        const int column = width > TILE_WIDTH(g) ? (int)unit.at[0] * TILE_WIDTH(g) : 0;
+        const index_t c =
+            CLPOOL_BLOCKED ? lesser((int)unit.at[2] * LANES, g.channels - LANES) : unit.at[2];
+        const int depth = (int)unit.at[3];
+        band.tile = tile_of(g.w, column, lesser(TILE_WIDTH(g), width - column));
+        if (prepared != column)
+            prepare_line(g, band.line, band.tile);
+        prepared = column;
+        band.source = source + source_offset + unit.at[1] * g.source.n + c * g.source.c +
+                      band.tile.first_source * g.source.w;
+        band.target = target + target_offset + unit.at[1] * g.target.n + c * g.target.c +
+                      depth * g.target.d + column * g.target.w;
+        band.depths = taps_of(g.d, depth);
+        band.norm = layer_norm(g) * target_norm(g.d, depth);
+        band.first_row = (int)unit.at[4] * BAND_HEIGHT(g);
+        band.end_row = lesser(band.first_row + BAND_HEIGHT(g), height);
+        if (CLPOOL_SLIDING)
+            pool_sliding(g, &band, ring);
+        else
+            pool_directly(g, &band);
+    }
+}
