@@ -1,3 +1,4 @@
+#include "cleanup.h"
 #include "command.h"
 #include "report.h"
 
@@ -53,6 +54,7 @@ static int dispatch(char **words)
 
 int main(int argc, char **argv)
 {
+    cleanup_catch_signals();
     const int status = dispatch(argv + (argc > 0));
     if (fflush(stdout) != 0 || ferror(stdout))
         fail("cannot write to standard output: %s", strerror(errno));

@@ -16,8 +16,8 @@ enum {
     LENGTH_AT = MAGIC_BYTES + 2, /* the header's length follows the version */
     MAX_HEADER_BYTES = 1 << 20,
     DATA_ALIGNMENT = 16,
-    /* NumPy pads a header to a multiple of 64, and this one holds any shape. */
-    WRITTEN_HEADER_BYTES = 192,
+    /* NumPy pads a header to a multiple of 64. This holds any shape within the limits. */
+    WRITTEN_HEADER_BYTES = 128,
 };
 
 /* The first row that a file's code matches is its type without --dtype. */

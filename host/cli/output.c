@@ -1,12 +1,11 @@
 #include "output.h"
 
+#include "cleanup.h"
 #include "report.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,50 +16,8 @@ enum {
     MAX_LINKS = 40
 };
 
-/* The file being written. Signal handlers read these, on any thread. */
+/* The file being written. It is static, since a signal handler may read it at any time. */
 static char draft[PATH_MAX];
-static atomic_bool draft_exists;
-
-static void remove_draft(void)
-{
-    if (draft_exists)
-        unlink(draft);
-}
-
-static void die_of_signal(int number)
-{
-    remove_draft();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-static void die_of_lost_page(int number)
-{
-    (void)number;
-    static const char message[] =
-        "clpool: a file shrank while in use, or its disk filled or failed\n";
-    remove_draft();
-    const ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
-    (void)written;
-    _exit(EXIT_FAILURE);
-}
-
-/* Done for each file, since an OpenCL compiler may have put in handlers of its own. */
-static void guard_draft(void)
-{
-    static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
-                                SIGPIPE, SIGXCPU, SIGABRT, SIGSEGV};
-    static bool registered;
-    if (!registered)
-        registered = atexit(remove_draft) == 0;
-    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++) {
-        struct sigaction before;
-        if (sigaction(fatal[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(fatal[i], &(struct sigaction){.sa_handler = die_of_signal}, NULL);
-    }
-    sigaction(SIGBUS, &(struct sigaction){.sa_handler = die_of_lost_page}, NULL);
-    signal(SIGXFSZ, SIG_IGN);
-}
 
 static void check(bool succeeded, const output_file *output)
 {
@@ -98,17 +55,27 @@ static mode_t new_file_mode(void)
     return 0666 & ~mask;
 }
 
-static void open_draft(output_file *output, mode_t mode)
+/* Only root can give a file away, and some file systems have no permissions, so both may fail. */
+static void copy_permissions(int descriptor, const struct stat *existing)
+{
+    const int refused = fchown(descriptor, existing->st_uid, existing->st_gid);
+    (void)refused;
+    fchmod(descriptor, existing->st_mode & 0777);
+}
+
+/* `existing` is NULL for a new file. */
+static void open_draft(output_file *output, const struct stat *existing)
 {
     output->target = follow_links(output->path);
     snprintf(draft, sizeof draft, "%.*s.clpool-XXXXXX", folder_length(output->target),
              output->target);
-    guard_draft();
-    draft_exists = true;
+    cleanup_remove(draft);
     output->descriptor = mkstemp(draft);
     check(output->descriptor >= 0, output);
-    /* Some file systems have no permissions, which is no reason to fail. */
-    fchmod(output->descriptor, mode);
+    if (existing)
+        copy_permissions(output->descriptor, existing);
+    else
+        fchmod(output->descriptor, new_file_mode());
     if (output->size == 0)
         return;
     errno = posix_fallocate(output->descriptor, 0, (off_t)output->size);
@@ -124,10 +91,10 @@ output_file output_open(const char *path, size_t size)
     struct stat existing;
     if (stat(path, &existing) != 0) {
         check(errno == ENOENT && *path, &output);
-        open_draft(&output, new_file_mode());
+        open_draft(&output, NULL);
     } else if (S_ISREG(existing.st_mode)) {
         check(access(path, W_OK) == 0, &output);
-        open_draft(&output, existing.st_mode & 0777);
+        open_draft(&output, &existing);
     } else {
         output.descriptor = open(path, O_WRONLY | O_CLOEXEC);
         check(output.descriptor >= 0, &output);
@@ -143,7 +110,7 @@ static void commit_draft(output_file *output)
         munmap(output->bytes, output->size);
     }
     check(close(output->descriptor) == 0 && rename(draft, output->target) == 0, output);
-    draft_exists = false;
+    cleanup_remove(NULL);
     free(output->target);
 }
 

@@ -1,4 +1,5 @@
 /* clpool run */
+#include "cleanup.h"
 #include "device_options.h"
 #include "layer_options.h"
 #include "npy.h"
@@ -93,6 +94,7 @@ static void pool(const settings *s, const void *source, void *target, run_summar
     const double start = now();
     require(clpool_plan_create(context, &summary->layer.desc, &summary->params, &plan, &error),
             &error);
+    cleanup_catch_signals();
     const double planned = now();
     require(clpool_run(plan, source, target, 0, &error), &error);
     summary->run_seconds = now() - planned;

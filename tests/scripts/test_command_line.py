@@ -91,6 +91,20 @@ def test_devices_lists_each_profile():
         assert f"{index}: {profile['name']} ({profile['type']})" in text
 
 
+def test_a_device_is_chosen_by_index_name_or_variable():
+    def chosen(*words, **variables):
+        env = {"POCL_DEVICES": "pthread basic"} | variables
+        return clpool("devices", *words, env=env).stdout.splitlines()[::4]
+
+    listed = chosen()
+    assert len(listed) >= 2
+    for index, line in enumerate(listed):
+        assert chosen("--device", index) == [line]
+        assert chosen(CLPOOL_DEVICE=str(index))[index].endswith("the default")
+    name = listed[1].removeprefix("1: ").rsplit(" (", 1)[0]
+    assert chosen("--device", name.upper()) == [listed[1]]
+
+
 def test_an_unknown_device_gets_the_list():
     assert "0: " in refusal("devices", "--device", "abacus")
     assert "0: " in clpool("devices", env={"CLPOOL_DEVICE": "abacus"}).stdout

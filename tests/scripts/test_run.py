@@ -1,5 +1,6 @@
 """`clpool run`: the files that it reads, and the care that it takes over the one that it writes."""
 
+import contextlib
 import io
 import json
 import os
@@ -8,6 +9,7 @@ import signal
 import stat
 import subprocess
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -95,8 +97,7 @@ def test_an_empty_batch():
 def test_pipes_in_and_out():
     words = ["run", "/dev/stdin", "-o", "/dev/stdout", *HALVE[4:]]
     result = clpool(*words, input=saved(X), text=False)
-    assert_output(MEANS, io.BytesIO(result.stdout))
-    assert result.stdout.endswith(MEANS.tobytes())
+    assert result.stdout == saved(MEANS)
     assert b"variant" in result.stderr
 
 
@@ -246,20 +247,46 @@ def test_no_room_is_an_error(old_output):
     assert "cannot write out.npy: File too large" in refusal(*HALVE, preexec_fn=limit_files)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-@pytest.mark.parametrize("delay", [0, 0.3])
-def test_a_signal_keeps_the_old_output(old_output, number, delay):
-    """The delay lets the OpenCL compiler put in its own handlers. The layer would take minutes."""
+def has_opened_output():
+    return any(Path().glob(".clpool-*"))
+
+
+def has_written_a_result():
+    return any(np.fromfile(draft, "f4", 33)[32:].any() for draft in Path().glob(".clpool-*"))
+
+
+@contextlib.contextmanager
+def long_run(reached=has_written_a_result, **options):
+    """A run that would take minutes. By its first result, the compiler has set its own handlers."""
     np.save("in.npy", np.ones((1, 1, 2**20), "float32"))
     layer = ["--kernel", str(2**19), "--stride", "1", "--kernels=generic", "--binding=runtime"]
-    process = subprocess.Popen(
-        [CLPOOL, *RUN, *layer], preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)
-    )
-    try:
-        while len(os.listdir()) == 2 and process.poll() is None:
-            time.sleep(0.001)
-        time.sleep(delay)
+    layer += ["--device", "cpu"]  # which writes its results straight into the file
+    with subprocess.Popen([CLPOOL, *RUN, *layer], stderr=subprocess.PIPE, **options) as process:
+        try:
+            while not reached() and process.poll() is None:
+                time.sleep(0.001)
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("reached", [has_opened_output, has_written_a_result])
+def test_a_signal_keeps_the_old_output(old_output, number, reached):
+    with long_run(reached, preexec_fn=lambda: signal.signal(number, signal.SIG_DFL)) as process:
         process.send_signal(number)
         assert process.wait(timeout=120) == -number
-    finally:
-        process.kill()
+
+
+def test_a_signal_that_was_ignored_stays_so(old_output):
+    with long_run(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN)) as process:
+        process.send_signal(signal.SIGHUP)
+        process.terminate()
+        assert process.wait(timeout=120) == -signal.SIGTERM
+
+
+def test_an_input_that_shrinks_is_an_error(old_output):
+    with long_run() as process:
+        os.truncate("in.npy", 0)
+        assert b"a file shrank" in process.communicate(timeout=120)[1]
+        assert process.returncode == 1
