@@ -34,6 +34,22 @@ job plain_job(void)
                       &(clpool_plan_params){.binding = CLPOOL_RUNTIME});
 }
 
+job scratch_job(bool caller_scratch)
+{
+    const clpool_desc desc = {.ndim = 3, .shape = {2, 1, 1 << 19}, .adaptive_output = {1}};
+    clpool_profile wide = clpool_context_device(test_context())->profile;
+    wide.compute_units = 64;
+    clpool_plan_params params = shared_programs(NULL, CLPOOL_FORWARD);
+    params.profile = &wide;
+    params.caller_scratch = caller_scratch;
+    clpool_choice choice;
+    for (size_t i = 0; (params.kernels = clpool_variant_name(i)); i++)
+        if (clpool_choose(&desc, &params, &choice, NULL) == CLPOOL_OK && choice.scratch_bytes > 0)
+            break;
+    ck_assert_msg(params.kernels, "no variant uses scratch for this layer");
+    return job_create(test_context(), &desc, &params);
+}
+
 static void assert_images_done(const job *j, int64_t batch)
 {
     clpool_desc desc = j->layer.desc;

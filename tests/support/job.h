@@ -24,6 +24,9 @@ job job_create(clpool_context *context, const clpool_desc *desc, const clpool_pl
 /* padded_layer with run-time binding, on test_context(). */
 job plain_job(void);
 
+/* A long global pool of few planes, on a variant that sums it in two launches through scratch. */
+job scratch_job(bool caller_scratch);
+
 /* The whole output buffer must be right: results at enqueue's offset and batch, and the rest
  * unwritten. It waits only for test_context()'s queue. */
 void assert_job_done(const job *j);
