@@ -1,4 +1,8 @@
-"""Every recorded case without a quirk passes under every family."""
+"""Every recorded case without a quirk passes under every family.
+
+A tuned family compiles about 200 programs for all of them, so the quick run gives it two files.
+The full run also repeats the channels to 67, which reaches the vector loops and their tails.
+"""
 
 import json
 import os
@@ -7,21 +11,32 @@ from pathlib import Path
 
 import pytest
 
-FILES = sorted((Path(__file__).parents[1] / "data" / "conformance").glob("*.jsonl"))
-CASES = [json.loads(line) for file in FILES for line in file.read_text().splitlines()]
+DATA = Path(__file__).parents[1] / "data" / "conformance"
 CLPOOL = Path(os.environ["CLPOOL_BUILD_DIR"]) / "bin" / "clpool"
 FULL = os.environ.get("CLPOOL_TEST_FULL") == "1"
 
 
+def verify(files, family, *words):
+    command = [CLPOOL, "verify", *files, "--kernels", family, "--json", *words]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    report = json.loads(result.stdout)
+    print(*words, report)
+
+    cases = [json.loads(line) for file in files for line in file.read_text().splitlines()]
+    quirks = sum("quirks" in case for case in cases)
+    assert (report["passed"], report["skipped"]) == (len(cases) - quirks, quirks)
+    return report
+
+
 @pytest.mark.parametrize("family", ["generic", "cpu", "gpu"])
 def test_recorded_cases(family):
-    """The full run repeats the channels to 67, which reaches the vector loops and their tails."""
-    channels = ["--channels", "67"] if FULL else []
-    result = subprocess.run(
-        [CLPOOL, "verify", *FILES, "--kernels", family, *channels], capture_output=True, text=True
-    )
-    print(result.stdout)
-    assert result.returncode == 0, result.stderr
-    quirks = sum("quirks" in case for case in CASES)
-    assert len(CASES) >= 3500
-    assert result.stdout.endswith(f"\n{len(CASES) - quirks} passed, 0 failed, {quirks} skipped\n")
+    files = sorted(DATA.glob("*.jsonl"))
+    assert len(files) >= 14
+    if family != "generic" and not FULL:
+        files = [DATA / "pytorch.jsonl", DATA / "tensorflow.jsonl"]
+    reports = [verify(files, family)]
+    if FULL:
+        reports.append(verify(files, family, "--channels", "67"))
+    if family == "cpu":
+        assert all(report["on_generic"] < 0.15 * report["ran"] for report in reports)
