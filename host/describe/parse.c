@@ -178,32 +178,30 @@ static clpool_status start_call(const clpool_desc *tensor, call_t *call, clpool_
     return resolve_input(&checked, error);
 }
 
-static clpool_status parse_preset(const framework_t *framework, const arguments_t *arguments,
-                                  call_t *call, clpool_error *error)
+static clpool_status read_and_apply(const arguments_t *arguments, call_t *call, clpool_error *error)
 {
-    TRY(check_names(framework, call->function, arguments, call->rank, error));
+    TRY(check_names(call->framework, call->function, arguments, call->rank, error));
     TRY(read_call(call, arguments, error));
-    return framework ? apply_preset(call, error) : own_names.rule(call, error);
+    return call->framework ? apply_preset(call, error) : own_names.rule(call, error);
 }
 
 clpool_status parse_call(const clpool_desc *tensor, const char *like, const char *const *texts,
                          call_t *call, clpool_error *error)
 {
     arguments_t arguments;
-    const framework_t *framework = NULL;
     TRY(start_call(tensor, call, error));
     TRY(split_arguments(texts, &arguments, error));
     if (like) {
-        TRY(find_framework(like, &framework, error));
-        TRY(find_function(framework, &arguments, call->rank, &call->function, error));
+        TRY(find_framework(like, &call->framework, error));
+        TRY(find_function(call->framework, &arguments, call->rank, &call->function, error));
     }
-    const clpool_status status = parse_preset(framework, &arguments, call, error);
-    if (status == CLPOOL_OK || !error || !framework)
+    const clpool_status status = read_and_apply(&arguments, call, error);
+    if (status == CLPOOL_OK || !error || !call->framework)
         return status;
     const clpool_error cause = *error;
     char function[128] = "";
     append_function_name(function, sizeof function, call->function, call->rank);
-    return FAIL(error, status, "%s's %s: %s", framework->like, function, cause.message);
+    return FAIL(error, status, "%s's %s: %s", call->framework->like, function, cause.message);
 }
 
 clpool_status clpool_desc_parse(clpool_desc *desc, const char *like, const char *const *arguments,

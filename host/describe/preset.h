@@ -95,6 +95,7 @@ typedef struct function function_t;
 
 /* A function with its arguments read. */
 typedef struct {
+    const struct framework *framework; /* NULL for clpool's own names */
     const function_t *function;
     clpool_desc desc;
     clpool_desc as_read; /* before any rule was applied */
@@ -120,11 +121,15 @@ struct function {
     bool is_global;
     bool allows_no_output; /* an output size of 0 is an empty tensor, not an error */
     bool has_integers;
+    bool has_memory_formats; /* it rounds integers by how the tensor lies in memory */
+    int other_opset;         /* one with other rules than the default, for translations to try */
 };
 
-typedef struct {
+typedef struct framework {
     const char *like;
     const function_t *functions; /* ends with NULL names; earlier ones are preferred */
+    /* The QUIRK_ bits that a call meets. NULL if the framework has no known bug. */
+    unsigned (*quirks)(const call_t *call);
 } framework_t;
 
 #define FUNCTIONS(...) ((const function_t[]){__VA_ARGS__, {0}})

@@ -80,7 +80,7 @@ static clpool_status check_range(const reading_t *r, int64_t number, int64_t low
     return bad_value(r, why);
 }
 
-int64_t *per_axis_field(clpool_desc *desc, role_t role)
+static int64_t *per_axis_field(clpool_desc *desc, role_t role)
 {
     int64_t *const fields[] = {
         [ROLE_KERNEL] = desc->kernel,           [ROLE_STRIDE] = desc->stride,
@@ -104,7 +104,7 @@ static clpool_status set_axis(const reading_t *r, role_t role, int axis, int64_t
     return claim(r, role, axis);
 }
 
-static bool all_equal(const int64_t *numbers, int count, int64_t value)
+bool all_equal(const int64_t *numbers, int count, int64_t value)
 {
     for (int i = 0; i < count; i++)
         if (numbers[i] != value)

@@ -12,7 +12,6 @@ clpool_status read_argument(call_t *call, const parameter_t *parameter, slice_t 
 /* Whether a choice makes sense at this rank: NCHW does only at 2. */
 bool choice_fits_rank(const parameter_t *parameter, const choice_t *choice, int rank);
 
-/* The array of a role that has a number for each axis, other than ROLE_PAD. */
-int64_t *per_axis_field(clpool_desc *desc, role_t role);
+bool all_equal(const int64_t *numbers, int count, int64_t value);
 
 #endif

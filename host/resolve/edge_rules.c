@@ -63,6 +63,11 @@ bool has_empty_window(const clpool_desc *desc)
     return survey(desc, desc->divisor).empty;
 }
 
+bool has_partial_window(const clpool_desc *desc)
+{
+    return survey(desc, CLPOOL_EXCLUDE_PAD).partial;
+}
+
 static clpool_status resolve_divisor(clpool_desc *desc, clpool_error *error)
 {
     if (desc->fixed_divisor != 0 && desc->divisor == CLPOOL_DIVISOR_UNSET)

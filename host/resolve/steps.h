@@ -30,6 +30,9 @@ int64_t window_taps(const clpool_desc *desc);
 /* Whether some output has a divisor of 0. */
 bool has_empty_window(const clpool_desc *desc);
 
+/* Whether some window has both taps that hold a value and taps that do not. */
+bool has_partial_window(const clpool_desc *desc);
+
 static inline bool any_set(const int64_t *values, int count)
 {
     for (int i = 0; i < count; i++)

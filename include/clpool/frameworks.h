@@ -22,4 +22,85 @@
 /* The values of `like`, from index 0; NULL past the last. */
 CLPOOL_API const char *clpool_framework_name(int index);
 
+/* A bug of a framework. clpool does not copy it, so there the two give different numbers. */
+typedef struct clpool_quirk {
+    const char *name;      /* such as "same_unclamped" */
+    const char *behaviour; /* a sentence */
+    bool backward_only;
+    bool conditional; /* it also depends on the tensor's values or on the framework's settings */
+} clpool_quirk;
+
+#define CLPOOL_MAX_QUIRKS 8
+
+typedef struct clpool_quirks {
+    int count;
+    clpool_quirk at[CLPOOL_MAX_QUIRKS]; /* the strings are static */
+} clpool_quirks;
+
+/* The known bugs that the framework would meet in this layer. It takes what clpool_desc_parse()
+ * takes, and fails where that does. */
+CLPOOL_API clpool_status clpool_desc_quirks(const clpool_desc *desc, const char *like,
+                                            const char *const *arguments, clpool_quirks *quirks,
+                                            clpool_error *error);
+
+/* One axis of one window. */
+typedef struct clpool_window {
+    int64_t first;  /* the input index of its first tap; negative in the leading padding */
+    int64_t taps;   /* all of them */
+    int64_t inside; /* those on the input itself */
+    /* The window's divisor is the product of this over the axes, times any fixed_divisor. */
+    int64_t divisor;
+} clpool_window;
+
+/* The window of an output on a spatial axis. All zeros if the layer has no such axis or output. */
+CLPOOL_API clpool_window clpool_window_of(const clpool_resolved *layer, int axis, int64_t output);
+
+/* How another framework's result differs from a layer's, nearest first. */
+typedef enum clpool_difference {
+    CLPOOL_NO_DIFFERENCE,
+    CLPOOL_MEETS_QUIRK,    /* only through a bug of the framework */
+    CLPOOL_OTHER_ROUNDING, /* of integer results: ties, zero points or scales */
+    CLPOOL_OTHER_EMPTY,
+    CLPOOL_OTHER_DIVISORS,
+    CLPOOL_OTHER_WINDOWS,
+    CLPOOL_OTHER_SIZE,
+    CLPOOL_NO_RESULT, /* it refuses the arguments, or has none for such a layer */
+} clpool_difference;
+
+#define CLPOOL_MAX_ARGUMENTS 16
+
+/* How to get a layer's result in another framework. */
+typedef struct clpool_translation {
+    /* What comes of giving the framework only the kernel, the stride and the nearest padding that
+     * it can express, and leaving it its default rules. */
+    clpool_difference by_default;
+    /* Empty if arguments alone give the same result. Otherwise why none do. */
+    char reason[512];
+    bool possible; /* whether the steps below exist */
+
+    /* First a padding layer, perhaps. A negative pad crops. The axes are those of `pool`. */
+    bool pads_first;
+    int64_t pad_begin[CLPOOL_MAX_RANK];
+    int64_t pad_end[CLPOOL_MAX_RANK];
+    clpool_padding_mode padding_mode;
+
+    /* Then the pooling. `function` is a value for `api`, and each argument is "name=value". */
+    char function[96];
+    int argument_count;
+    char arguments[CLPOOL_MAX_ARGUMENTS][192];
+    /* What those parse to. Its input is padded, and in a layout that the function takes. Where the
+     * framework has no 1D pooling, it has gained a height of 1. */
+    clpool_resolved pool;
+    clpool_quirks quirks; /* only backward or conditional ones: the others are avoided */
+
+    /* Last, perhaps, a product with constants: each output's divisor in `pool` over its divisor in
+     * the layer. Where the latter is 0, the constant is the layer's empty result. */
+    bool multiplies_after;
+} clpool_translation;
+
+/* Finds the fewest steps that give the result of `desc` in the framework `like`. That there are
+ * none is no failure. The time it takes does not grow with the tensor. */
+CLPOOL_API clpool_status clpool_translate(const clpool_desc *desc, const char *like,
+                                          clpool_translation *translation, clpool_error *error);
+
 #endif

@@ -1,5 +1,5 @@
 /* Caffe. */
-#include "describe/preset.h"
+#include "describe/quirks.h"
 
 static clpool_status check_global(const call_t *call, clpool_error *error)
 {
@@ -26,7 +26,8 @@ static clpool_status rule(call_t *call, clpool_error *error)
 
 const framework_t preset_caffe = {
     "caffe",
-    FUNCTIONS(
+    .quirks = far_empty_window,
+    .functions = FUNCTIONS(
         {"Pooling",
          PARAMETERS({"pool", ROLE_NONE, IMPLIED, .choices = CHOICES({"AVE", 0})},
                     {"kernel_size", ROLE_KERNEL, .form = NUMBER},

@@ -12,14 +12,14 @@ static clpool_status rule(call_t *call, clpool_error *error)
 
 const framework_t preset_flax = {
     "flax",
-    FUNCTIONS({"flax.linen.avg_pool flax.nnx.avg_pool nn.avg_pool",
-               PARAMETERS({"window_shape", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
-                          {"strides", ROLE_STRIDE, PER_AXIS, .fallback = "1"},
-                          {"padding", ROLE_PAD, PAIRS,
-                           .choices = CHOICES({"VALID", CLPOOL_VALID}, {"SAME", CLPOOL_SAME_UPPER},
-                                              {"SAME_LOWER", CLPOOL_SAME_LOWER})},
-                          {"count_include_pad", ROLE_DIVISOR, 0, "true",
-                           FLAG(CLPOOL_EXCLUDE_PAD, CLPOOL_KERNEL)}),
-               rule, .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_NAN,
-               .allows_no_output = true}),
+    .functions = FUNCTIONS(
+        {"flax.linen.avg_pool flax.nnx.avg_pool nn.avg_pool",
+         PARAMETERS({"window_shape", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
+                    {"strides", ROLE_STRIDE, PER_AXIS, .fallback = "1"},
+                    {"padding", ROLE_PAD, PAIRS,
+                     .choices = CHOICES({"VALID", CLPOOL_VALID}, {"SAME", CLPOOL_SAME_UPPER},
+                                        {"SAME_LOWER", CLPOOL_SAME_LOWER})},
+                    {"count_include_pad", ROLE_DIVISOR, 0, "true",
+                     FLAG(CLPOOL_EXCLUDE_PAD, CLPOOL_KERNEL)}),
+         rule, .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_NAN, .allows_no_output = true}),
 };

@@ -1,6 +1,6 @@
 /* Ivy on its NumPy backend: the functional API and the torch frontend. */
 #include "base/numbers.h"
-#include "describe/preset.h"
+#include "describe/quirks.h"
 
 static bool ceil_adds_window(window_t w, int64_t outputs)
 {
@@ -35,11 +35,42 @@ static clpool_status rule(call_t *call, clpool_error *error)
     return CLPOOL_OK;
 }
 
+/* Negative for a window beyond the input. */
+static int64_t count_from(window_t w, int64_t start)
+{
+    return min64(start + w.kernel, w.size) - max64(start, 0);
+}
+
+static bool miscounts(window_t w, int64_t outputs)
+{
+    const int64_t needed = (outputs - 1) * w.stride + w.kernel - w.size;
+    const int64_t assumed_begin = max64(w.begin + w.end, needed) / 2;
+    const int64_t samples[] = {0, max64(outputs - 2, 0), outputs - 1};
+    for (size_t i = 0; i < COUNT_OF(samples); i++) {
+        const int64_t start = window_start(w, samples[i]);
+        if (count_from(w, start) != count_from(w, start + w.begin - assumed_begin))
+            return true;
+    }
+    return false;
+}
+
+static unsigned quirks(const call_t *call)
+{
+    if (is_adaptive(call) || has_no_output(call))
+        return 0;
+    unsigned met = far_empty_window(call);
+    for (int i = 0; i < call->rank && call->desc.divisor == CLPOOL_EXCLUDE_PAD; i++)
+        if (miscounts(call->axes[i], call->desc.output_size[i]))
+            met |= QUIRK_COUNT_CENTRES_PADDING;
+    return met;
+}
+
 #define FRONTEND "ivy.functional.frontends.torch.nn.functional."
 
 const framework_t preset_ivy = {
     "ivy",
-    FUNCTIONS(
+    .quirks = quirks,
+    .functions = FUNCTIONS(
         {"ivy.avg_pool#d",
          PARAMETERS({"kernel", ROLE_KERNEL, .form = SIZES | REQUIRED},
                     {"strides", ROLE_STRIDE, .form = SIZES | REQUIRED},

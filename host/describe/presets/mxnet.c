@@ -1,6 +1,6 @@
 /* MXNet, as built for PyPI: it hands some layers to oneDNN, which refuses more. */
 #include "base/numbers.h"
-#include "describe/preset.h"
+#include "describe/quirks.h"
 
 #define SAME_CONVENTION CLPOOL_OUTPUT_SIZE
 
@@ -43,9 +43,25 @@ static clpool_status rule(call_t *call, clpool_error *error)
     return CLPOOL_OK;
 }
 
+static unsigned quirks(const call_t *call)
+{
+    if (is_adaptive(call))
+        return 0;
+    bool overhangs = false;
+    for (int i = 0; i < call->rank; i++) {
+        const window_t w = call->axes[i];
+        const int64_t last = window_start(w, call->desc.output_size[i] - 1);
+        overhangs |= last < w.size && last + w.span > w.size + w.end;
+    }
+    const bool wrong_gradient =
+        overhangs && call->desc.divisor == CLPOOL_INCLUDE_PAD && uses_onednn(call, true);
+    return far_empty_window(call) | (wrong_gradient ? QUIRK_GRAD_DIVIDES_BY_KERNEL : 0);
+}
+
 const framework_t preset_mxnet = {
     "mxnet",
-    FUNCTIONS(
+    .quirks = quirks,
+    .functions = FUNCTIONS(
         {"mxnet.nd.Pooling mx.nd.Pooling mx.sym.Pooling",
          PARAMETERS({"kernel", ROLE_KERNEL, .form = PER_AXIS},
                     {"pool_type", ROLE_SUM, IMPLIED, .choices = CHOICES({"avg", 0}, {"sum", 1})},

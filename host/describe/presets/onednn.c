@@ -1,5 +1,6 @@
 /* oneDNN. */
-#include "describe/preset.h"
+#include "base/type.h"
+#include "describe/quirks.h"
 
 #include <inttypes.h>
 
@@ -23,17 +24,24 @@ static clpool_status rule(call_t *call, clpool_error *error)
     return excludes ? refuse_pads_of_span(call, error) : CLPOOL_OK;
 }
 
+static unsigned quirks(const call_t *call)
+{
+    return type_info(call->desc.type)->is_integer ? QUIRK_FLOAT_TIE : 0;
+}
+
 const framework_t preset_onednn = {
     "onednn",
-    FUNCTIONS({"dnnl_pooling dnnl::pooling_forward",
-               PARAMETERS({"algorithm", ROLE_DIVISOR, REQUIRED,
-                           .choices = CHOICES({"pooling_avg_exclude_padding", CLPOOL_EXCLUDE_PAD},
-                                              {"pooling_avg_include_padding", CLPOOL_KERNEL})},
-                          {"kernel", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
-                          {"strides", ROLE_STRIDE, .form = PER_AXIS | REQUIRED},
-                          {"dilation", ROLE_GAPS, .form = PER_AXIS | IMPLIED},
-                          {"padding_l", ROLE_PAD_BEGIN, .form = PER_AXIS | IMPLIED},
-                          {"padding_r", ROLE_PAD_END, .form = PER_AXIS | IMPLIED},
-                          {"dst_spatial", ROLE_OUTPUT_SIZE, .form = PER_AXIS | IMPLIED}),
-               rule, .empty = CLPOOL_ZERO, .has_integers = true}),
+    .quirks = quirks,
+    .functions = FUNCTIONS(
+        {"dnnl_pooling dnnl::pooling_forward",
+         PARAMETERS({"algorithm", ROLE_DIVISOR, REQUIRED,
+                     .choices = CHOICES({"pooling_avg_exclude_padding", CLPOOL_EXCLUDE_PAD},
+                                        {"pooling_avg_include_padding", CLPOOL_KERNEL})},
+                    {"kernel", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
+                    {"strides", ROLE_STRIDE, .form = PER_AXIS | REQUIRED},
+                    {"dilation", ROLE_GAPS, .form = PER_AXIS | IMPLIED},
+                    {"padding_l", ROLE_PAD_BEGIN, .form = PER_AXIS | IMPLIED},
+                    {"padding_r", ROLE_PAD_END, .form = PER_AXIS | IMPLIED},
+                    {"dst_spatial", ROLE_OUTPUT_SIZE, .form = PER_AXIS | IMPLIED}),
+         rule, .empty = CLPOOL_ZERO, .has_integers = true}),
 };

@@ -1,6 +1,7 @@
 /* ONNX as its specification has it, and onnxruntime's CPU provider, which differs. */
+#include "base/numbers.h"
 #include "base/type.h"
-#include "describe/preset.h"
+#include "describe/quirks.h"
 #include "resolve/steps.h"
 
 #include <float.h>
@@ -72,6 +73,50 @@ static clpool_status qlinear_rule(call_t *call, clpool_error *error)
     return is_adaptive(call) ? CLPOOL_OK : runtime_rule(call, error);
 }
 
+/* All begins, then all ends, as onnxruntime works them out. */
+static void actual_pads(const call_t *call, int64_t *pads)
+{
+    for (int i = 0; i < call->rank; i++) {
+        const window_t w = call->axes[i];
+        const bool same = is_same_padding(call);
+        const int64_t total = same ? unclamped_same_total(w, w.kernel) : w.begin + w.end;
+        pads[i] = same ? (total + (call->choice[ROLE_PADDING] == CLPOOL_SAME_LOWER)) / 2 : w.begin;
+        pads[call->rank + i] = total - pads[i];
+    }
+}
+
+/* Whether clipping an axis at the wrong end pad changes what some window counts or sums. */
+static bool wrong_end_matters(const call_t *call, int axis, int64_t wrong_end)
+{
+    const window_t w = call->axes[axis];
+    const int64_t reach = window_start(w, call->desc.output_size[axis] - 1) + w.span - w.size;
+    if (wrong_end < 0 || call->desc.divisor == CLPOOL_INCLUDE_PAD)
+        return wrong_end != w.end && reach > min64(wrong_end, w.end);
+    return false;
+}
+
+static unsigned runtime_quirks(const call_t *call)
+{
+    unsigned met = call->function->has_integers ? QUIRK_FLOAT_TIE : 0;
+    if (is_adaptive(call))
+        return met;
+    int64_t pads[2 * CLPOOL_MAX_RANK] = {0};
+    actual_pads(call, pads);
+    for (int i = 0; i < call->rank; i++) {
+        const window_t w = call->axes[i];
+        if (is_same_padding(call) && pads[i] < 0)
+            met |= QUIRK_SAME_UNCLAMPED;
+        if (is_same_padding(call) && w.span > w.kernel &&
+            (pads[i] != w.begin || w.begin + w.end > 0))
+            met |= QUIRK_SAME_IGNORES_DILATION;
+        if (call->choice[ROLE_ROUNDING] == CLPOOL_FLOOR && w.slack < 0 && w.slack % w.stride != 0)
+            met |= QUIRK_SHORT_AXIS_ROUNDS_UP;
+        if (call->opset >= 19 && i < call->rank - 1 && wrong_end_matters(call, i, pads[2 * i + 1]))
+            met |= QUIRK_END_PAD_MISINDEXED;
+    }
+    return met;
+}
+
 static const choice_t auto_pads[] = {{"NOTSET", CLPOOL_EXPLICIT},
                                      {"VALID", CLPOOL_VALID},
                                      {"SAME_UPPER", CLPOOL_SAME_UPPER},
@@ -104,22 +149,27 @@ static const choice_t layouts[] = {{"0", CLPOOL_CHANNELS_FIRST}, {"1", CLPOOL_CH
 /* The specification does not say what an empty window gives, so `empty` is the caller's to name. */
 const framework_t preset_onnx = {
     "onnx",
-    FUNCTIONS({"AveragePool",
-               PARAMETERS(WINDOW_ATTRIBUTES, DILATIONS, OPSET,
-                          {"empty", ROLE_EMPTY, NOT_WRITTEN,
-                           .choices = CHOICES({"zero", CLPOOL_ZERO}, {"nan", CLPOOL_NAN})}),
-               specification_rule, .layout = CLPOOL_CHANNELS_FIRST, .allows_no_output = true},
-              GLOBAL_AVERAGE_POOL),
+    .functions =
+        FUNCTIONS({"AveragePool",
+                   PARAMETERS(WINDOW_ATTRIBUTES, DILATIONS, OPSET,
+                              {"empty", ROLE_EMPTY, NOT_WRITTEN,
+                               .choices = CHOICES({"zero", CLPOOL_ZERO}, {"nan", CLPOOL_NAN})}),
+                   specification_rule, .other_opset = 18, .layout = CLPOOL_CHANNELS_FIRST,
+                   .allows_no_output = true},
+                  GLOBAL_AVERAGE_POOL),
 };
 
 const framework_t preset_onnxruntime = {
     "onnxruntime",
-    FUNCTIONS({"AveragePool", PARAMETERS(WINDOW_ATTRIBUTES, DILATIONS, OPSET), runtime_rule,
-               .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO, .allows_no_output = true},
-              GLOBAL_AVERAGE_POOL,
-              {"QLinearAveragePool", PARAMETERS(WINDOW_ATTRIBUTES, QLINEAR_INPUTS), qlinear_rule,
-               .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO, .allows_no_output = true,
-               .has_integers = true},
-              {"QLinearGlobalAveragePool", PARAMETERS(QLINEAR_INPUTS), qlinear_rule,
-               .layout = CLPOOL_CHANNELS_FIRST, .is_global = true, .has_integers = true}),
+    .quirks = runtime_quirks,
+    .functions =
+        FUNCTIONS({"AveragePool", PARAMETERS(WINDOW_ATTRIBUTES, DILATIONS, OPSET), runtime_rule,
+                   .other_opset = 18, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO,
+                   .allows_no_output = true},
+                  GLOBAL_AVERAGE_POOL,
+                  {"QLinearAveragePool", PARAMETERS(WINDOW_ATTRIBUTES, QLINEAR_INPUTS),
+                   qlinear_rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO,
+                   .allows_no_output = true, .has_integers = true},
+                  {"QLinearGlobalAveragePool", PARAMETERS(QLINEAR_INPUTS), qlinear_rule,
+                   .layout = CLPOOL_CHANNELS_FIRST, .is_global = true, .has_integers = true}),
 };

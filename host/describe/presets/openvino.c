@@ -1,5 +1,5 @@
 /* OpenVINO's CPU plugin. */
-#include "describe/preset.h"
+#include "describe/quirks.h"
 
 static clpool_status rule(call_t *call, clpool_error *error)
 {
@@ -46,9 +46,11 @@ static const choice_t auto_pads[] = {{"explicit", CLPOOL_EXPLICIT},
 /* Python and IR files spell two of the attributes differently. */
 const framework_t preset_openvino = {
     "openvino",
-    FUNCTIONS(AVG_POOL("kernel_shape", "exclude_pad"), AVG_POOL("kernel", "exclude-pad"),
-              {"AdaptiveAvgPool",
-               PARAMETERS({"output_shape", ROLE_ADAPTIVE, .form = PER_AXIS | REQUIRED},
-                          {"opset", ROLE_OPSET, .form = NUMBER}),
-               .layout = CLPOOL_CHANNELS_FIRST}),
+    .quirks = far_empty_window,
+    .functions =
+        FUNCTIONS(AVG_POOL("kernel_shape", "exclude_pad"), AVG_POOL("kernel", "exclude-pad"),
+                  {"AdaptiveAvgPool",
+                   PARAMETERS({"output_shape", ROLE_ADAPTIVE, .form = PER_AXIS | REQUIRED},
+                              {"opset", ROLE_OPSET, .form = NUMBER}),
+                   .layout = CLPOOL_CHANNELS_FIRST}),
 };

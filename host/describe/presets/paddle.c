@@ -1,5 +1,6 @@
 /* PaddlePaddle, on the CPU. */
-#include "describe/preset.h"
+#include "base/numbers.h"
+#include "describe/quirks.h"
 
 static clpool_status rule(call_t *call, clpool_error *error)
 {
@@ -15,9 +16,25 @@ static clpool_status rule(call_t *call, clpool_error *error)
     return CLPOOL_OK;
 }
 
+static unsigned quirks(const call_t *call)
+{
+    if (call->desc.divisor != CLPOOL_FIXED || has_no_output(call))
+        return far_empty_window(call);
+    const bool exclusive = call->choice[ROLE_DIVISOR] != CLPOOL_INCLUDE_PAD;
+    for (int i = 0; i < call->rank; i++) {
+        const window_t w = call->axes[i];
+        const int64_t counted_end = w.size + (exclusive ? min64(w.begin, 0) : w.begin);
+        if (window_start(w, call->desc.output_size[i] - 1) + w.kernel > counted_end ||
+            (exclusive && w.begin > 0))
+            return QUIRK_OVERRIDE_SCALES_AVERAGE;
+    }
+    return 0;
+}
+
 const framework_t preset_paddle = {
     "paddle",
-    FUNCTIONS(
+    .quirks = quirks,
+    .functions = FUNCTIONS(
         {"paddle.nn.functional.avg_pool#d paddle.nn.AvgPool#D",
          PARAMETERS(
              {"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},

@@ -1,6 +1,6 @@
 /* PyTorch. An integer tensor is a quantized one. */
 #include "base/type.h"
-#include "describe/preset.h"
+#include "describe/quirks.h"
 
 #include <inttypes.h>
 
@@ -48,9 +48,23 @@ static clpool_status avg_pool_rule(call_t *call, clpool_error *error)
     return set_ties(call, error);
 }
 
+static unsigned quirks(const call_t *call)
+{
+    const clpool_desc *desc = &call->desc;
+    if (!is_quantized(call))
+        return 0;
+    bool several_outputs = false;
+    for (int i = 0; i < call->rank; i++)
+        several_outputs |= desc->output_size[i] > 1 || desc->adaptive_output[i] > 1;
+    const bool mixes = several_outputs && is_one_pixel(call) &&
+                       desc->layout == CLPOOL_CHANNELS_FIRST && desc->shape[1] > 1;
+    return QUIRK_FLOAT_TIE | (mixes ? QUIRK_ONE_PIXEL_MIXES_CHANNELS : 0);
+}
+
 const framework_t preset_pytorch = {
     "pytorch",
-    FUNCTIONS(
+    .quirks = quirks,
+    .functions = FUNCTIONS(
         {"torch.nn.functional.avg_pool#d torch.nn.AvgPool#d F.avg_pool#d",
          PARAMETERS({"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
                     {"stride", ROLE_STRIDE, .form = SIZES}, {"padding", ROLE_PAD, .form = SIZES},
@@ -60,10 +74,11 @@ const framework_t preset_pytorch = {
                     {"scale", ROLE_SCALE, .form = NUMBER},
                     {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
          avg_pool_rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO,
-         .allows_no_output = true, .has_integers = true},
+         .allows_no_output = true, .has_integers = true, .has_memory_formats = true},
         {"torch.nn.functional.adaptive_avg_pool#d torch.nn.AdaptiveAvgPool#d F.adaptive_avg_pool#d",
          PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
                     {"scale", ROLE_SCALE, .form = NUMBER},
                     {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
-         set_ties, .layout = CLPOOL_CHANNELS_FIRST, .has_integers = true}),
+         set_ties, .layout = CLPOOL_CHANNELS_FIRST, .has_integers = true,
+         .has_memory_formats = true}),
 };

@@ -1,5 +1,5 @@
 /* TensorFlow with Keras, and TensorFlow Lite. */
-#include "describe/preset.h"
+#include "describe/quirks.h"
 
 #include <inttypes.h>
 
@@ -46,6 +46,21 @@ static clpool_status keras_rule(call_t *call, clpool_error *error)
     return refuse_oversized_windows(call, error);
 }
 
+static unsigned quirks(const call_t *call)
+{
+    unsigned met = 0;
+    if (!is_same_padding(call) || call->choice[ROLE_BACKEND] != ON_TENSORFLOW)
+        return 0;
+    for (int i = 0; i < call->rank; i++) {
+        const window_t w = call->axes[i];
+        if (call->rank == 3 && unclamped_same_total(w, w.span) <= -2)
+            met |= QUIRK_SAME_UNCLAMPED_WITHOUT_ONEDNN;
+        if (w.kernel > w.size)
+            met |= QUIRK_GRAD_SPREADS_WITHOUT_ONEDNN;
+    }
+    return met;
+}
+
 static const choice_t keras_layouts[] = {
     {"channels_first", CLPOOL_CHANNELS_FIRST}, {"channels_last", CLPOOL_CHANNELS_LAST}, {0}};
 
@@ -54,7 +69,8 @@ static const choice_t keras_layouts[] = {
 
 const framework_t preset_tensorflow = {
     "tensorflow",
-    FUNCTIONS(
+    .quirks = quirks,
+    .functions = FUNCTIONS(
         {"tf.nn.avg_pool#d tf.nn.avg_pool",
          PARAMETERS({"ksize", ROLE_KERNEL, .form = SIZES | PER_DIM | REQUIRED},
                     {"strides", ROLE_STRIDE, .form = SIZES | PER_DIM | REQUIRED},
@@ -96,15 +112,16 @@ const framework_t preset_tensorflow = {
 
 const framework_t preset_tflite = {
     "tflite",
-    FUNCTIONS({"AVERAGE_POOL_2D",
-               PARAMETERS({"filter_height", ROLE_KERNEL, .form = HEIGHT | REQUIRED},
-                          {"filter_width", ROLE_KERNEL, .form = WIDTH | REQUIRED},
-                          {"stride_h", ROLE_STRIDE, .form = HEIGHT | REQUIRED},
-                          {"stride_w", ROLE_STRIDE, .form = WIDTH | REQUIRED},
-                          {"padding", ROLE_PAD, REQUIRED, .choices = same_or_valid},
-                          {"fused_activation_function", ROLE_NONE, .choices = CHOICES({"NONE", 0})},
-                          {"scale", ROLE_SCALE, .form = NUMBER},
-                          {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
-               truncating_rule, .lowest_rank = 2, .highest_rank = 2, LAST_AND_EMPTY,
-               .has_integers = true}),
+    .functions = FUNCTIONS(
+        {"AVERAGE_POOL_2D",
+         PARAMETERS({"filter_height", ROLE_KERNEL, .form = HEIGHT | REQUIRED},
+                    {"filter_width", ROLE_KERNEL, .form = WIDTH | REQUIRED},
+                    {"stride_h", ROLE_STRIDE, .form = HEIGHT | REQUIRED},
+                    {"stride_w", ROLE_STRIDE, .form = WIDTH | REQUIRED},
+                    {"padding", ROLE_PAD, REQUIRED, .choices = same_or_valid},
+                    {"fused_activation_function", ROLE_NONE, .choices = CHOICES({"NONE", 0})},
+                    {"scale", ROLE_SCALE, .form = NUMBER},
+                    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
+         truncating_rule, .lowest_rank = 2, .highest_rank = 2, LAST_AND_EMPTY,
+         .has_integers = true}),
 };
