@@ -1,0 +1,157 @@
+/* clpool explain */
+#include "explain.h"
+
+#include "layer_options.h"
+#include "report.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    const char *to;
+    bool json;
+} settings;
+
+static const option rows[] = {
+    {"--to", "FRAMEWORK", OPTION_TEXT, offsetof(settings, to),
+     "how to get the same result in this framework"},
+    JSON_OPTION(settings, json),
+    {0},
+};
+
+const char *divisor_name(clpool_divisor divisor)
+{
+    return (const char *[]){"unset", "exclude_pad", "include_pad", "kernel", "fixed"}[divisor];
+}
+
+const char *padding_mode_name(clpool_padding_mode mode)
+{
+    return (const char *[]){"zeros", "replicate", "reflect"}[mode];
+}
+
+static void add_port(reading *r, const clpool_desc *desc, const char *like)
+{
+    clpool_error error;
+    port *p = &r->ports[r->port_count++];
+    p->like = like;
+    require(clpool_translate(desc, like, &p->translation, &error), &error);
+}
+
+static void add_reading(explanation *e, const clpool_desc *desc, const char *choice)
+{
+    clpool_error error;
+    reading *r = &e->readings[e->reading_count++];
+    snprintf(r->choice, sizeof r->choice, "%s", choice);
+    require(clpool_resolve(desc, &r->layer, &error), &error);
+    if (e->to)
+        add_port(r, desc, e->to);
+    for (int i = 0; !e->to && i < MAX_FRAMEWORKS && clpool_framework_name(i); i++)
+        add_port(r, desc, clpool_framework_name(i));
+}
+
+static bool is_ambiguous(const clpool_desc *desc)
+{
+    return clpool_resolve(desc, &(clpool_resolved){0}, NULL) == CLPOOL_AMBIGUOUS;
+}
+
+static void add_empty_choices(explanation *e, clpool_desc desc, const char *choice)
+{
+    if (!is_ambiguous(&desc)) {
+        add_reading(e, &desc, choice);
+        return;
+    }
+    for (desc.empty = CLPOOL_ZERO; desc.empty <= CLPOOL_NAN; desc.empty++) {
+        if (desc.empty == CLPOOL_NAN &&
+            clpool_resolve(&desc, &(clpool_resolved){0}, NULL) != CLPOOL_OK)
+            break; /* Integers have no NaN. */
+        char *both = formatted("%s%s--empty %s", choice, choice[0] ? " " : "",
+                               desc.empty == CLPOOL_ZERO ? "zero" : "nan");
+        add_reading(e, &desc, both);
+        free(both);
+    }
+}
+
+/* Each rule counts all that the one before it does, so two that agree at the ends agree between. */
+static bool agrees_with_next_rule(clpool_desc desc)
+{
+    clpool_resolved layers[2];
+    desc.empty = CLPOOL_ZERO;
+    for (int i = 0; i < 2; i++, desc.divisor++)
+        if (clpool_resolve(&desc, &layers[i], NULL) != CLPOOL_OK)
+            return false;
+    for (int axis = 0; axis < desc.ndim - 2; axis++) {
+        const shown_outputs shown = outputs_to_show(&layers[0], axis);
+        for (int i = 0; i < shown.count; i++)
+            if (clpool_window_of(&layers[0], axis, shown.outputs[i]).divisor !=
+                clpool_window_of(&layers[1], axis, shown.outputs[i]).divisor)
+                return false;
+    }
+    return true;
+}
+
+static void add_readings(explanation *e, clpool_desc desc)
+{
+    if (desc.divisor != CLPOOL_DIVISOR_UNSET || desc.fixed_divisor != 0 || !is_ambiguous(&desc)) {
+        add_empty_choices(e, desc, "");
+        return;
+    }
+    const char *also = NULL;
+    for (desc.divisor = CLPOOL_EXCLUDE_PAD; desc.divisor <= CLPOOL_KERNEL; desc.divisor++) {
+        const char *name = divisor_name(desc.divisor);
+        if (desc.divisor < CLPOOL_KERNEL && !also && agrees_with_next_rule(desc)) {
+            also = name;
+            continue;
+        }
+        char *choice =
+            also ? formatted("--divisor %s (or %s)", also, name) : formatted("--divisor %s", name);
+        add_empty_choices(e, desc, choice);
+        free(choice);
+        also = NULL;
+    }
+}
+
+static clpool_quirks find_quirks(const layer_options *options, const clpool_desc *desc)
+{
+    clpool_error error;
+    clpool_quirks quirks;
+    layer_arguments arguments = layer_arguments_create(options);
+    require(clpool_desc_quirks(desc, options->like, arguments.words, &quirks, &error), &error);
+    layer_arguments_destroy(&arguments);
+    return quirks;
+}
+
+static int run_explain(char **words)
+{
+    settings s = {0};
+    layer_options options = {0};
+    const option_group groups[] = {
+        layer_group(&options), shape_group(&options), {"Options", rows, &s}, {0}};
+    parse_options(&explain_command, groups, words, 0);
+    const clpool_desc desc = layer_describe(&options, layer_tensor(&options));
+
+    explanation *e = allocated(calloc(1, sizeof *e));
+    e->like = options.like;
+    e->to = s.to;
+    e->quirks = find_quirks(&options, &desc);
+    add_readings(e, desc);
+    if (s.json)
+        print_explanation_json(e);
+    else
+        print_explanation(e);
+    free(e);
+    return EXIT_SUCCESS;
+}
+
+const command explain_command = {
+    .name = "explain",
+    .summary = "Show a layer's windows and divisors, and what other frameworks make of it.",
+    .usage = "--shape SHAPE [LAYER] [--to FRAMEWORK] [--json]",
+    .details =
+        "It needs no OpenCL device. Where an edge rule is not named, it shows each choice.\n",
+    .examples =
+        "  clpool explain --shape 1x1x35x35 --like caffe kernel_size=3 pad=1\n"
+        "  clpool explain --shape 1x35x35x288 --like tensorflow ksize=3 strides=1 padding=SAME \\\n"
+        "      --to caffe\n"
+        "  clpool explain --shape 1x1x8x8 --kernel 3 --stride 2 --padding same_upper\n",
+    .run = run_explain,
+};

@@ -1,0 +1,145 @@
+/* A text picture of a layer's divisors: a grid of its edge windows, less the uniform middle. */
+#include "explain.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#define CELL_CAPACITY 64
+#define ADAPTIVE_EDGE 4
+#define GAP "..."
+
+int64_t output_count(const clpool_resolved *layer, int axis)
+{
+    return layer->output_shape[axis + (layer->desc.layout == CLPOOL_CHANNELS_LAST ? 1 : 2)];
+}
+
+/* The windows from one end that leave the input, and the first that does not. */
+static int count_edge(const clpool_resolved *layer, int axis, int64_t from, int step)
+{
+    if (layer->desc.adaptive_output[0] != 0)
+        return ADAPTIVE_EDGE;
+    int count = 1;
+    for (; count < MAX_SHOWN / 2; count++, from += step) {
+        const clpool_window window = clpool_window_of(layer, axis, from);
+        if (window.inside == window.taps)
+            break;
+    }
+    return count;
+}
+
+shown_outputs outputs_to_show(const clpool_resolved *layer, int axis)
+{
+    const int64_t outputs = output_count(layer, axis);
+    const int head = count_edge(layer, axis, 0, 1);
+    const int tail = count_edge(layer, axis, outputs - 1, -1);
+    const bool all = outputs <= head + tail + 1 && outputs <= MAX_SHOWN;
+    shown_outputs shown = {.count = all ? (int)outputs : head + tail};
+    for (int i = 0; i < shown.count; i++)
+        shown.outputs[i] = i < head ? i : outputs - shown.count + i;
+    return shown;
+}
+
+double divisor_at(const clpool_resolved *layer, const int64_t *outputs)
+{
+    double divisor = layer->desc.divisor == CLPOOL_FIXED ? (double)layer->desc.fixed_divisor : 1;
+    for (int axis = 0; axis < layer->desc.ndim - 2; axis++)
+        divisor *= (double)clpool_window_of(layer, axis, outputs[axis]).divisor;
+    return divisor;
+}
+
+/* Always three axes: those that the layer lacks come first, and show one output. */
+typedef struct {
+    const clpool_resolved *layer, *pool;
+    int rank;
+    shown_outputs shown[CLPOOL_MAX_RANK];
+    int width; /* of a cell */
+} picture;
+
+static void format_cell(const picture *p, int plane, int row, int column, char *cell)
+{
+    const int64_t at[] = {p->shown[0].outputs[plane], p->shown[1].outputs[row],
+                          p->shown[2].outputs[column]};
+    const double divisor = divisor_at(p->layer, at + CLPOOL_MAX_RANK - p->rank);
+    if (!p->pool) {
+        snprintf(cell, CELL_CAPACITY, "%.0f", divisor);
+        return;
+    }
+    const double theirs = divisor_at(p->pool, at + CLPOOL_MAX_DIMS - p->pool->desc.ndim);
+    if (divisor == 0)
+        snprintf(cell, CELL_CAPACITY, "%s", p->layer->desc.empty == CLPOOL_NAN ? "NaN" : "0");
+    else if (theirs == divisor || divisor == 1)
+        snprintf(cell, CELL_CAPACITY, "%.0f", theirs / divisor);
+    else
+        snprintf(cell, CELL_CAPACITY, "%.0f/%.0f", theirs, divisor);
+}
+
+static bool follows_gap(const shown_outputs *shown, int i)
+{
+    return i > 0 && shown->outputs[i] != shown->outputs[i - 1] + 1;
+}
+
+static int last_index_width(const shown_outputs *shown)
+{
+    return snprintf(NULL, 0, "%" PRId64, shown->outputs[shown->count - 1]);
+}
+
+static int cell_width(const picture *p)
+{
+    int width = last_index_width(&p->shown[2]);
+    for (int plane = 0; plane < p->shown[0].count; plane++)
+        for (int row = 0; row < p->shown[1].count; row++)
+            for (int column = 0; column < p->shown[2].count; column++) {
+                char cell[CELL_CAPACITY];
+                format_cell(p, plane, row, column, cell);
+                width = (int)strlen(cell) > width ? (int)strlen(cell) : width;
+            }
+    return width;
+}
+
+/* Row -1 is the heading, which numbers the columns. */
+static void print_row(const picture *p, int plane, int row)
+{
+    const int label_width = last_index_width(&p->shown[1]);
+    if (row < 0 || p->rank == 1)
+        printf("    %*s %c", label_width + 2, row < 0 ? "w" : "", row < 0 ? '=' : '|');
+    else
+        printf("    h=%-*" PRId64 " |", label_width, p->shown[1].outputs[row]);
+    for (int column = 0; column < p->shown[2].count; column++) {
+        char cell[CELL_CAPACITY];
+        if (row < 0)
+            snprintf(cell, sizeof cell, "%" PRId64, p->shown[2].outputs[column]);
+        else
+            format_cell(p, plane, row, column, cell);
+        printf("%s %*s", follows_gap(&p->shown[2], column) ? " " GAP : "", p->width + 1, cell);
+    }
+    putchar('\n');
+}
+
+static void print_plane(const picture *p, int plane)
+{
+    if (p->rank == 3)
+        printf("%s    d=%" PRId64 "\n", follows_gap(&p->shown[0], plane) ? "    " GAP "\n" : "",
+               p->shown[0].outputs[plane]);
+    for (int row = -1; row < p->shown[1].count; row++) {
+        if (follows_gap(&p->shown[1], row))
+            puts("    " GAP);
+        print_row(p, plane, row);
+    }
+}
+
+void print_picture(const clpool_resolved *layer, const clpool_resolved *pool)
+{
+    picture p = {.layer = layer, .pool = pool, .rank = layer->desc.ndim - 2};
+    for (int i = 0; i < CLPOOL_MAX_RANK; i++) {
+        const int axis = i - (CLPOOL_MAX_RANK - p.rank);
+        p.shown[i] = axis < 0 ? (shown_outputs){.count = 1} : outputs_to_show(layer, axis);
+        if (p.shown[i].count == 0) {
+            puts("    (there are no windows)");
+            return;
+        }
+    }
+    p.width = cell_width(&p);
+    for (int plane = 0; plane < p.shown[0].count; plane++)
+        print_plane(&p, plane);
+}

@@ -1,0 +1,193 @@
+/* An explanation for people to read. */
+#include "explain.h"
+#include "layer_options.h"
+#include "reference/elements.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *axis_name(int rank, int axis)
+{
+    return (const char *[]){"depth", "height", "width"}[CLPOOL_MAX_RANK - rank + axis];
+}
+
+static void print_pads(int rank, const int64_t *begin, const int64_t *end)
+{
+    for (int axis = 0; axis < rank; axis++)
+        printf("%s%s (%" PRId64 ", %" PRId64 ")", axis > 0 ? ", " : "", axis_name(rank, axis),
+               begin[axis], end[axis]);
+}
+
+static void print_overhangs(const clpool_resolved *layer)
+{
+    const clpool_desc *desc = &layer->desc;
+    const int rank = desc->ndim - 2;
+    const int64_t *sizes = desc->shape + (desc->layout == CLPOOL_CHANNELS_LAST ? 1 : 2);
+    for (int axis = 0; axis < rank && layer->output_elements > 0; axis++) {
+        const clpool_window last = clpool_window_of(layer, axis, output_count(layer, axis) - 1);
+        const int64_t beyond =
+            last.first + (last.taps - 1) * desc->dilation[axis] + 1 - sizes[axis];
+        if (beyond > desc->pad_end[axis])
+            printf("          the last window overhangs the padded %s by %" PRId64 "\n",
+                   axis_name(rank, axis), beyond - desc->pad_end[axis]);
+        else if (beyond < 0)
+            printf("          no window reaches the last %" PRId64 " of the %s\n", -beyond,
+                   axis_name(rank, axis));
+    }
+}
+
+static void print_geometry(const clpool_resolved *layer)
+{
+    const clpool_desc *desc = &layer->desc;
+    const int rank = desc->ndim - 2;
+    printf("Input     %s %s, %s\n", format_shape(desc->shape, desc->ndim).text,
+           clpool_type_name(desc->type), layout_name(desc->layout));
+    printf("Output    %s\n", format_shape(layer->output_shape, desc->ndim).text);
+    if (desc->adaptive_output[0] != 0) {
+        puts("Windows   adaptive: output o of m averages [floor(o n / m), ceil((o + 1) n / m))");
+        return;
+    }
+    printf("Windows   kernel %s, stride %s, dilation %s\n", format_shape(desc->kernel, rank).text,
+           format_shape(desc->stride, rank).text, format_shape(desc->dilation, rank).text);
+    fputs("Pads      ", stdout);
+    print_pads(rank, desc->pad_begin, desc->pad_end);
+    printf("; %s\n", padding_mode_name(desc->padding_mode));
+    print_overhangs(layer);
+}
+
+static void print_encoding(const clpool_resolved *layer)
+{
+    const clpool_desc *desc = &layer->desc;
+    if (type_is_integer(desc->type))
+        printf("Integers  zero point %" PRId32 " to %" PRId32 ", rescaled by %" PRId32
+               " / 2^%d; ties go %s, judged %s the zero point\n",
+               desc->zero_point, desc->output_zero_point, layer->multiplier, layer->shift,
+               desc->tie == CLPOOL_EVEN ? "to even" : "away from zero",
+               desc->tie_on == CLPOOL_STORED ? "with" : "without");
+}
+
+static void print_divisors(const clpool_resolved *layer)
+{
+    const char *const meanings[] = {
+        [CLPOOL_EXCLUDE_PAD] = "the taps on real values",
+        [CLPOOL_INCLUDE_PAD] = "the taps on real values or padding, but not past it",
+        [CLPOOL_KERNEL] = "all taps",
+        [CLPOOL_FIXED] = "the same number for every window",
+    };
+    clpool_desc unnamed = layer->desc;
+    unnamed.empty = CLPOOL_EMPTY_UNSET;
+    printf("Divisor   %s: %s\n", divisor_name(layer->desc.divisor), meanings[layer->desc.divisor]);
+    if (clpool_resolve(&unnamed, &(clpool_resolved){0}, NULL) == CLPOOL_AMBIGUOUS)
+        printf("          a window whose divisor is 0 gives %s\n",
+               layer->desc.empty == CLPOOL_NAN ? "NaN" : "zero");
+    putchar('\n');
+    print_picture(layer, NULL);
+}
+
+static void print_quirks(const char *like, const clpool_quirks *quirks)
+{
+    for (int i = 0; i < quirks->count; i++) {
+        const clpool_quirk *q = &quirks->at[i];
+        printf("\n%s itself %s other %s here, through a bug that clpool does not copy:\n  %s: %s\n",
+               like, q->conditional ? "may give" : "gives",
+               q->backward_only ? "gradients" : "numbers", q->name, q->behaviour);
+    }
+}
+
+static void print_arguments(const clpool_translation *t)
+{
+    for (int i = 0; i < t->argument_count; i++)
+        printf(" %s", t->arguments[i]);
+}
+
+static const char *remedy(const clpool_translation *t)
+{
+    if (!t->possible)
+        return "no equivalent";
+    if (t->pads_first)
+        return t->multiplies_after ? "needs a pad layer before and a product after"
+                                   : "needs a pad layer before";
+    return t->multiplies_after ? "needs a product after" : "other arguments give the same";
+}
+
+static void print_survey(const reading *r)
+{
+    const char *const differences[] = {
+        [CLPOOL_MEETS_QUIRK] = "meets a bug",        [CLPOOL_OTHER_ROUNDING] = "other rounding",
+        [CLPOOL_OTHER_EMPTY] = "other empty result", [CLPOOL_OTHER_DIVISORS] = "other divisors",
+        [CLPOOL_OTHER_WINDOWS] = "other windows",    [CLPOOL_OTHER_SIZE] = "other output size",
+        [CLPOOL_NO_RESULT] = "cannot take it",
+    };
+    int same = 0;
+    puts("\nGiven this kernel, stride and padding, and left to their default rules:");
+    for (int i = 0; i < r->port_count; i++)
+        if (r->ports[i].translation.by_default == CLPOOL_NO_DIFFERENCE)
+            printf("%s%s", same++ ? ", " : "  the same numbers: ", r->ports[i].like);
+    if (same > 0)
+        putchar('\n');
+    for (int i = 0; i < r->port_count; i++) {
+        const clpool_translation *t = &r->ports[i].translation;
+        if (t->by_default != CLPOOL_NO_DIFFERENCE)
+            printf("  %-12s %-19s %s\n", r->ports[i].like, differences[t->by_default], remedy(t));
+    }
+}
+
+static void print_steps(const clpool_resolved *layer, const clpool_translation *t)
+{
+    const clpool_desc *pool = &t->pool.desc;
+    if (pool->ndim != layer->desc.ndim)
+        puts("  Give the input a height of 1.");
+    if (pool->layout != layer->desc.layout)
+        printf("  Put the input in %s order.\n", layout_name(pool->layout));
+    if (t->pads_first) {
+        fputs("  Add a pad layer: ", stdout);
+        print_pads(pool->ndim - 2, t->pad_begin, t->pad_end);
+        printf("; %s. A negative pad crops.\n",
+               type_is_integer(pool->type) && t->padding_mode == CLPOOL_ZEROS
+                   ? "the zero point"
+                   : padding_mode_name(t->padding_mode));
+    }
+    printf("  Pool with %s%s", t->function, t->argument_count > 0 ? ":" : "");
+    print_arguments(t);
+    putchar('\n');
+    if (t->multiplies_after) {
+        puts("  Multiply each channel of the output by these constants:\n");
+        print_picture(layer, &t->pool);
+    }
+}
+
+static void print_port(const clpool_resolved *layer, const port *p)
+{
+    const clpool_translation *t = &p->translation;
+    if (t->reason[0])
+        printf("\nNo arguments give the same result in %s:\n  %s.\n", p->like, t->reason);
+    if (!t->possible)
+        return;
+    if (t->reason[0])
+        puts("These steps do:");
+    else
+        printf("\nThe same result in %s:\n", p->like);
+    print_steps(layer, t);
+    print_quirks(p->like, &t->quirks);
+}
+
+void print_explanation(const explanation *e)
+{
+    print_geometry(&e->readings[0].layer);
+    print_encoding(&e->readings[0].layer);
+    if (e->readings[0].choice[0])
+        puts("\nThe result depends on an edge rule that is not named. These are the choices.");
+    for (int i = 0; i < e->reading_count; i++) {
+        const reading *r = &e->readings[i];
+        if (r->choice[0])
+            printf("\nChoice    %s\n", r->choice);
+        print_divisors(&r->layer);
+        print_quirks(e->like, &e->quirks);
+        if (e->to)
+            print_port(&r->layer, &r->ports[0]);
+        else
+            print_survey(r);
+    }
+    if (!e->to)
+        puts("\n--to FRAMEWORK gives that framework's arguments and any other steps.");
+}
