@@ -1,87 +1,67 @@
-/* Running plans on host memory, by lending it to the device. */
+/* Running plans on host memory. */
 #include "clpool/host.h"
 
 #include "base/error.h"
-#include "run/plan.h"
+#include "convenience/pieces.h"
+#include "convenience/trip.h"
+#include "run/buffers.h"
 
 /* Below this many elements, a compile takes longer than specialising could save. */
 #define SPECIALISE_FROM_ELEMENTS (INT64_C(1) << 26)
 
-typedef struct {
-    cl_mem buffer; /* NULL for a tensor with no elements */
-    size_t bytes;
-    size_t offset;
-} loan_t;
-
-static clpool_status lend(const clpool_plan *plan, view_t view, int64_t batch, const void *tensor,
-                          cl_mem_flags access, loan_t *loan, clpool_error *error)
+static placement_t placement_of(const host_tensor_t *tensor)
 {
+    return (placement_t){.view = tensor->view,
+                         .element_size = tensor->element_size,
+                         .address = (int64_t)(uintptr_t)tensor->origin};
+}
+
+clpool_status host_call_of(const clpool_plan *plan, const clpool_run_params *params,
+                           host_call_t *call, clpool_error *error)
+{
+    int64_t batch;
+    TRY(plan_batch(plan, params->batch, &batch, error));
     const int64_t element_size = (int64_t)clpool_type_size(plan->problem.type);
-    view.size[DIM_N] = batch;
-    const extent_t extent = view_extent(&view);
-    loan->bytes = (size_t)((extent.end - extent.begin) * element_size);
-    loan->offset = (size_t)-extent.begin;
-    if (loan->bytes == 0)
+    *call = (host_call_t){{(char *)params->input, plan->problem.source, element_size},
+                          {params->output, plan->problem.target, element_size},
+                          params};
+    call->source.view.size[DIM_N] = call->target.view.size[DIM_N] = batch;
+    if (view_elements(&call->target.view) == 0)
         return CLPOOL_OK;
-    if (!tensor)
+    if (!params->output || (!params->input && view_elements(&call->source.view) > 0))
         return INVALID(error, "the input and the output must not be NULL");
-    cl_int code;
-    loan->buffer = clCreateBuffer(plan->context->cl, access | CL_MEM_USE_HOST_PTR, loan->bytes,
-                                  (char *)tensor + extent.begin * element_size, &code);
-    return check_cl(code, "clCreateBuffer", error);
+    const placement_t source = placement_of(&call->source);
+    const placement_t target = placement_of(&call->target);
+    return check_disjoint(&source, &target, "the input and the output", error);
 }
 
-/* Mapping is what makes a device's writes visible in host memory. */
-static clpool_status collect(cl_command_queue queue, const loan_t *output, cl_event done,
-                             clpool_error *error)
+static bool can_be_lent_whole(const clpool_plan *plan, const host_call_t *call)
 {
-    cl_int code;
-    void *mapped = clEnqueueMapBuffer(queue, output->buffer, CL_FALSE, CL_MAP_READ, 0,
-                                      output->bytes, 1, &done, NULL, &code);
-    TRY(check_cl(code, "clEnqueueMapBuffer", error));
-    return CALL_CL(error, clEnqueueUnmapMemObject, queue, output->buffer, mapped, 0, NULL, NULL);
+    const clpool_profile *device = &plan->context->device.profile;
+    return device->shares_host_memory && tensor_bytes(&call->source) <= device->max_buffer &&
+           tensor_bytes(&call->target) <= device->max_buffer;
 }
 
-static clpool_status run_on_loans(clpool_plan *plan, const loan_t *input, const loan_t *output,
-                                  int64_t batch, clpool_error *error)
+clpool_status clpool_run_with(clpool_plan *plan, const clpool_run_params *params,
+                              clpool_error *error)
 {
-    cl_event done;
-    const clpool_enqueue_params params = {.input = input->buffer,
-                                          .output = output->buffer,
-                                          .input_offset = input->offset,
-                                          .output_offset = output->offset,
-                                          .batch = batch,
-                                          .event = &done};
-    TRY(clpool_enqueue(plan, &params, error));
-    clpool_status status = collect(plan->context->queue, output, done, error);
-    /* Even after a failure, the device must be done with the caller's memory. */
-    const cl_int finished = clFinish(plan->context->queue);
-    const cl_int outcome = clWaitForEvents(1, &done);
-    clReleaseEvent(done);
-    if (status == CLPOOL_OK)
-        status = check_cl(finished ? finished : outcome, "the kernel", error);
-    return status;
+    if (!plan || !params)
+        return INVALID(error, "clpool_run: plan and params must not be NULL");
+    host_call_t call;
+    TRY(host_call_of(plan, params, &call, error));
+    if (view_elements(&call.target.view) == 0)
+        return CLPOOL_OK;
+    if (params->piece_bytes > 0 || params->progress || !can_be_lent_whole(plan, &call))
+        return run_in_pieces(plan, &call, error);
+    trip_t trip = {.queue = plan->context->queue};
+    return trip_finish(&trip, trip_start(&trip, plan, &call.source, &call.target, error), error);
 }
 
 clpool_status clpool_run(clpool_plan *plan, const void *input, void *output, int64_t batch,
                          clpool_error *error)
 {
-    if (!plan)
-        return INVALID(error, "clpool_run: plan must not be NULL");
-    TRY(plan_batch(plan, batch, &batch, error));
-    loan_t source = {0};
-    loan_t target = {0};
-    clpool_status status =
-        lend(plan, plan->problem.target, batch, output, CL_MEM_READ_WRITE, &target, error);
-    if (status == CLPOOL_OK && target.buffer)
-        status = lend(plan, plan->problem.source, batch, input, CL_MEM_READ_ONLY, &source, error);
-    if (status == CLPOOL_OK && target.buffer)
-        status = run_on_loans(plan, &source, &target, batch, error);
-    if (source.buffer)
-        clReleaseMemObject(source.buffer);
-    if (target.buffer)
-        clReleaseMemObject(target.buffer);
-    return status;
+    const clpool_run_params params = {.input = input, .output = output, .batch = batch};
+    return clpool_run_with(plan, &params, error);
 }
 
 clpool_status clpool_pool(clpool_context *context, const clpool_desc *desc,

@@ -62,14 +62,21 @@ static cl_mem upload(clpool_context *context, const padded_tensor *padded)
                           padded->bytes, padded->block, NULL);
 }
 
-static bool execute(clpool_context *context, clpool_plan *plan, const padded_tensor *source,
-                    const padded_tensor *target, clpool_error *error)
+typedef struct {
+    clpool_context *context;
+    clpool_plan *plan;
+} planned_layer;
+
+static bool execute(void *state, const padded_tensor *source, const padded_tensor *target,
+                    clpool_error *error)
 {
+    const planned_layer *layer = state;
+    clpool_context *context = layer->context;
     const clpool_enqueue_params params = {.input = upload(context, source),
                                           .output = upload(context, target),
                                           .input_offset = source->offset,
                                           .output_offset = target->offset};
-    bool done = clpool_enqueue(plan, &params, error) == CLPOOL_OK;
+    bool done = clpool_enqueue(layer->plan, &params, error) == CLPOOL_OK;
     if (done && clEnqueueReadBuffer(clpool_context_queue(context), params.output, CL_TRUE, 0,
                                     target->bytes, target->block, 0, NULL, NULL) != CL_SUCCESS)
         done = check_failed(error, "the output could not be read back");
@@ -124,24 +131,26 @@ static void append_layer(clpool_error *error, const clpool_plan *plan)
     append_list(error, "pad_end", desc->pad_end, desc->ndim - 2);
 }
 
-bool trial_run(clpool_context *context, const clpool_desc *desc, const clpool_plan_params *params,
-               rng *r, clpool_error *error)
+/* Runs a layer from one tensor to the other, and says whether it could. */
+typedef bool executor(void *state, const padded_tensor *source, const padded_tensor *target,
+                      clpool_error *error);
+
+static bool try_plan(const clpool_plan *plan, const clpool_plan_params *params, executor *run,
+                     void *state, rng *r, clpool_error *error)
 {
-    clpool_plan *plan;
-    if (clpool_plan_create(context, desc, params, &plan, error) != CLPOOL_OK)
-        return false;
     const clpool_resolved *layer = clpool_plan_resolved(plan);
+    const clpool_type type = layer->desc.type;
     /* The source ends with its buffer, so that a bounds checker sees any read past it. */
     const padded_tensor source =
-        poisoned_tensor(layout_read(layer, params->direction), desc->type, params->aligned, 0, r);
-    const padded_tensor target = poisoned_tensor(layout_written(layer, params->direction),
-                                                 desc->type, params->aligned, GUARD_ELEMENTS, r);
+        poisoned_tensor(layout_read(layer, params->direction), type, params->aligned, 0, r);
+    const padded_tensor target = poisoned_tensor(layout_written(layer, params->direction), type,
+                                                 params->aligned, GUARD_ELEMENTS, r);
     bool passed = false;
     if (source.block && target.block) {
-        fill(&source, desc->type, r);
-        passed = execute(context, plan, &source, &target, error) &&
+        fill(&source, type, r);
+        passed = run(state, &source, &target, error) &&
                  reference_check(layer, params->direction, source.tensor, target.tensor, error) &&
-                 guards_are_intact(&target, desc->type, error);
+                 guards_are_intact(&target, type, error);
     } else {
         check_failed(error, "out of memory");
     }
@@ -149,6 +158,29 @@ bool trial_run(clpool_context *context, const clpool_desc *desc, const clpool_pl
         append_layer(error, plan);
     free(source.block);
     free(target.block);
-    clpool_plan_destroy(&plan);
     return passed;
+}
+
+bool trial_run(clpool_context *context, const clpool_desc *desc, const clpool_plan_params *params,
+               rng *r, clpool_error *error)
+{
+    planned_layer layer = {.context = context};
+    if (clpool_plan_create(context, desc, params, &layer.plan, error) != CLPOOL_OK)
+        return false;
+    const bool passed = try_plan(layer.plan, params, execute, &layer, r, error);
+    clpool_plan_destroy(&layer.plan);
+    return passed;
+}
+
+static bool execute_on_host(void *state, const padded_tensor *source, const padded_tensor *target,
+                            clpool_error *error)
+{
+    const host_runner *runner = state;
+    return runner->run(runner->state, source->tensor, target->tensor, error) == CLPOOL_OK;
+}
+
+bool trial_run_on_host(const clpool_plan *plan, const clpool_plan_params *params,
+                       host_runner runner, rng *r, clpool_error *error)
+{
+    return try_plan(plan, params, execute_on_host, &runner, r, error);
 }

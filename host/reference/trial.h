@@ -10,6 +10,16 @@
 bool trial_run(clpool_context *context, const clpool_desc *desc, const clpool_plan_params *params,
                rng *r, clpool_error *error);
 
+/* Some way to run a layer on host memory. */
+typedef struct {
+    clpool_status (*run)(void *state, const void *input, void *output, clpool_error *error);
+    void *state;
+} host_runner;
+
+/* The same trial, of a layer that has been planned with `params`. */
+bool trial_run_on_host(const clpool_plan *plan, const clpool_plan_params *params,
+                       host_runner runner, rng *r, clpool_error *error);
+
 typedef struct {
     const char *variant;
     clpool_binding binding;

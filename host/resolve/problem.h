@@ -53,4 +53,19 @@ typedef struct {
  * which happens only at the far padding. axis.h copes with that; tuned variants need not. */
 problem_t problem_tile(const problem_t *problem, const box_t *outputs, box_t *inputs);
 
+/* A box of the target as a problem of its own, in either direction. */
+typedef struct {
+    problem_t problem;
+    box_t sources; /* of the whole source; backward, it may be empty */
+    /* Of the whole target. Backward this has a halo too, since a divisor needs all of its window.
+     * The halo's results are incomplete, and must be dropped. */
+    box_t targets;
+} piece_t;
+
+piece_t problem_piece(const problem_t *problem, const box_t *wanted);
+
+/* Bounds on the sizes of the pieces whose wanted boxes have these counts, wherever they lie. */
+void problem_piece_bounds(const problem_t *problem, const int64_t wanted[DIM_COUNT],
+                          int64_t sources[DIM_COUNT], int64_t targets[DIM_COUNT]);
+
 #endif

@@ -1,6 +1,8 @@
 #include "base/numbers.h"
 #include "resolve/problem.h"
 
+#include <string.h>
+
 /* The inputs that positions [low, high) need. Under real padding, these include the edge that is
  * repeated or mirrored. */
 static extent_t inputs_for(axis_t a, int low, int high)
@@ -49,4 +51,120 @@ problem_t problem_tile(const problem_t *problem, const box_t *outputs, box_t *in
     g->channels = (int)outputs->count[DIM_C];
     tile.crop_offset = 0;
     return tile;
+}
+
+/* The positions that padding adds to those of some inputs, on either side. */
+static int real_pad(axis_t a)
+{
+    return axis_has_real_padding(a) ? greater(a.pad_begin, a.pad_end) : 0;
+}
+
+/* A span that holds every output that reads one of the inputs [begin, end), as yet uncropped. */
+static span_t outputs_for(axis_t a, int64_t begin, int64_t end)
+{
+    const int first = (int)max64(begin - a.crop_begin, 0);
+    const int last = (int)min64(end - a.crop_begin, a.size) - 1;
+    if (first > last)
+        return (span_t){0, 0, 1};
+    int low = first;
+    int high = last;
+    if (a.padding_mode == PADDING_REPLICATE) {
+        low = first == 0 ? -a.pad_begin : low;
+        high = last == a.size - 1 ? last + a.pad_end : high;
+    } else if (a.padding_mode == PADDING_REFLECT) {
+        low = first <= a.pad_begin ? -lesser(last, a.pad_begin) : low;
+        if (a.size - 1 - last <= a.pad_end)
+            high = a.size - 1 + lesser(a.size - 1 - first, a.pad_end);
+    }
+    return axis_outputs_reaching(a, low, high);
+}
+
+/* Narrows an axis to the outputs that read some inputs. Those of the inputs that no such output
+ * reads become cropped ones, which get zeros. */
+static void tile_axis_backward(axis_t *a, int dim, const box_t *wanted, piece_t *piece)
+{
+    const int64_t begin = wanted->first[dim];
+    const int64_t end = begin + wanted->count[dim];
+    const span_t outputs = outputs_for(*a, begin, end);
+    int64_t origin = begin;
+    if (outputs.count > 0)
+        origin = tile_axis(a, outputs.first, outputs.count);
+    else
+        a->size = a->outputs = 0;
+    a->crop_begin = (int)max64(origin - begin, 0);
+    a->crop_end = (int)max64(end - origin - a->size, 0);
+    piece->sources.first[dim] = outputs.count > 0 ? outputs.first : 0;
+    piece->sources.count[dim] = outputs.count;
+    piece->targets.first[dim] = origin - a->crop_begin;
+    piece->targets.count[dim] = a->crop_begin + a->size + a->crop_end;
+}
+
+/* Such an axis can stay as it is, with the few inputs that no window reads. Then whole images keep
+ * the geometry that they were planned with, and whole planes have no gaps. */
+static bool stays_whole(const problem_t *problem, int dim, int64_t count)
+{
+    const axis_t a = problem_axis(problem, dim);
+    return count == problem->target.size[dim] &&
+           (problem->backward ||
+            problem->source.size[dim] <= 2 * (int64_t)axis_end(a, a.outputs - 1));
+}
+
+piece_t problem_piece(const problem_t *problem, const box_t *wanted)
+{
+    piece_t piece = {*problem, *wanted, *wanted};
+    geometry_t *g = &piece.problem.geometry;
+    axis_t *const axes[DIM_COUNT] = {[DIM_D] = &g->d, [DIM_H] = &g->h, [DIM_W] = &g->w};
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        if (stays_whole(problem, dim, wanted->count[dim])) {
+            piece.sources.count[dim] = problem->source.size[dim];
+        } else if (problem->backward) {
+            tile_axis_backward(axes[dim], dim, wanted, &piece);
+        } else {
+            piece.sources.first[dim] =
+                tile_axis(axes[dim], (int)wanted->first[dim], (int)wanted->count[dim]);
+            piece.sources.count[dim] = axes[dim]->size;
+        }
+    }
+    g->channels = (int)wanted->count[DIM_C];
+    view_t source = problem->source;
+    view_t target = problem->target;
+    memcpy(source.size, piece.sources.count, sizeof source.size);
+    memcpy(target.size, piece.targets.count, sizeof target.size);
+    problem_set_views(&piece.problem, &source, &target);
+    return piece;
+}
+
+static int64_t most_inputs(axis_t a, int64_t outputs)
+{
+    const int64_t span = (int64_t)(a.window - 1) * a.dilation + 1;
+    const int64_t advance = a.adaptive ? ceil_div((outputs - 1) * a.bin_inputs, a.bin_outputs)
+                                       : (outputs - 1) * a.stride;
+    return min64(advance + span + (a.padding_mode == PADDING_REFLECT ? real_pad(a) : 0), a.size);
+}
+
+static int64_t most_outputs(axis_t a, int64_t inputs)
+{
+    const int64_t reach = inputs + (int64_t)(a.window - 1) * a.dilation + 2 * (int64_t)real_pad(a);
+    return min64(a.adaptive ? ceil_div(inputs * a.bin_outputs, a.bin_inputs) + 1
+                            : ceil_div(reach, a.stride),
+                 a.outputs);
+}
+
+void problem_piece_bounds(const problem_t *problem, const int64_t wanted[DIM_COUNT],
+                          int64_t sources[DIM_COUNT], int64_t targets[DIM_COUNT])
+{
+    for (int dim = 0; dim < DIM_COUNT; dim++)
+        sources[dim] = targets[dim] = wanted[dim];
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        const axis_t a = problem_axis(problem, dim);
+        if (stays_whole(problem, dim, wanted[dim])) {
+            sources[dim] = problem->source.size[dim];
+        } else if (problem->backward) {
+            const int64_t halo = max64(most_inputs(a, 1) - 1 + real_pad(a), 0);
+            sources[dim] = most_outputs(a, wanted[dim]);
+            targets[dim] = min64(wanted[dim] + 2 * halo, problem->target.size[dim]);
+        } else {
+            sources[dim] = most_inputs(a, wanted[dim]);
+        }
+    }
 }

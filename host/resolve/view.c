@@ -68,6 +68,40 @@ bool view_is_nested(const view_t *view)
     return true;
 }
 
+bool view_is_gapless(const view_t *view)
+{
+    const view_t packed = view_packed(view);
+    for (int i = 0; i < DIM_COUNT; i++)
+        if (view->size[i] > 1 && llabs(view->pitch[i]) != packed.pitch[i])
+            return false;
+    return true;
+}
+
+void view_order(const view_t *view, int order[DIM_COUNT])
+{
+    for (int dim = 0; dim < DIM_COUNT; dim++) {
+        int place = dim;
+        for (; place > 0 && llabs(view->pitch[order[place - 1]]) < llabs(view->pitch[dim]); place--)
+            order[place] = order[place - 1];
+        order[place] = dim;
+    }
+}
+
+view_t view_packed(const view_t *view)
+{
+    int order[DIM_COUNT];
+    view_order(view, order);
+    view_t packed = *view;
+    int64_t pitch = 1;
+    for (int i = DIM_COUNT - 1; i >= 0; i--) {
+        if (view->pitch[order[i]] == 0)
+            continue;
+        packed.pitch[order[i]] = pitch;
+        pitch *= max64(view->size[order[i]], 1);
+    }
+    return packed;
+}
+
 /* Whether the views keep to different parts of each `period` elements. */
 static bool interleave(const view_t *a, const view_t *b, int64_t distance, int64_t period)
 {

@@ -41,6 +41,15 @@ extent_t view_extent(const view_t *view);
 /* Whether each dimension steps over all those of smaller pitch, so that no element repeats. */
 bool view_is_nested(const view_t *view);
 
+/* Whether every element of the extent belongs to the view. */
+bool view_is_gapless(const view_t *view);
+
+/* The dimensions from the largest pitch to the smallest. */
+void view_order(const view_t *view, int order[DIM_COUNT]);
+
+/* A gapless view in the same order, with no negative pitch. A pitch of 0 stays 0. */
+view_t view_packed(const view_t *view);
+
 /* Whether two views, `distance` elements apart, may share an element. Views that interleave, such
  * as two channel slices of one tensor, do not. */
 bool views_may_overlap(const view_t *a, const view_t *b, int64_t distance);

@@ -9,7 +9,7 @@ static clpool_status build_routes(clpool_plan *plan, const clpool_plan_params *p
 {
     request_t request = {
         .problem = &plan->problem,
-        .device = params->profile ? params->profile : &plan->context->device.profile,
+        .device = &plan->profile,
         .specialised = params->binding != CLPOOL_RUNTIME,
         .aligned = true,
     };
@@ -31,10 +31,9 @@ static clpool_status build_routes(clpool_plan *plan, const clpool_plan_params *p
     return CLPOOL_OK;
 }
 
-static clpool_status prepare(clpool_plan *plan, const clpool_desc *desc,
-                             const clpool_plan_params *params, clpool_error *error)
+static clpool_status prepare(clpool_plan *plan, const clpool_plan_params *params,
+                             clpool_error *error)
 {
-    TRY(resolve_request(desc, params, &plan->resolved, &plan->problem, error));
     TRY(build_routes(plan, params, error));
     const size_t scratch_bytes = plan->best.selection.choice.scratch_bytes;
     if (scratch_bytes == 0 || params->caller_scratch)
@@ -45,6 +44,24 @@ static clpool_status prepare(clpool_plan *plan, const clpool_desc *desc,
     return check_cl(code, "clCreateBuffer", error);
 }
 
+static clpool_status create(clpool_context *context, const clpool_resolved *layer,
+                            const problem_t *problem, const clpool_plan_params *params,
+                            clpool_plan **plan, clpool_error *error)
+{
+    *plan = calloc(1, sizeof **plan);
+    if (!*plan)
+        return OUT_OF_MEMORY(error);
+    (*plan)->context = context_retain(context);
+    (*plan)->profile = params->profile ? *params->profile : context->device.profile;
+    (*plan)->resolved = *layer;
+    (*plan)->problem = *problem;
+    pthread_mutex_init(&(*plan)->lock, NULL);
+    const clpool_status status = prepare(*plan, params, error);
+    if (status != CLPOOL_OK)
+        clpool_plan_destroy(plan);
+    return status;
+}
+
 clpool_status clpool_plan_create(clpool_context *context, const clpool_desc *desc,
                                  const clpool_plan_params *params, clpool_plan **plan,
                                  clpool_error *error)
@@ -53,16 +70,23 @@ clpool_status clpool_plan_create(clpool_context *context, const clpool_desc *des
         *plan = NULL;
     if (!context || !plan)
         return INVALID(error, "clpool_plan_create: context and plan must not be NULL");
-    *plan = calloc(1, sizeof **plan);
-    if (!*plan)
-        return OUT_OF_MEMORY(error);
-    (*plan)->context = context_retain(context);
-    pthread_mutex_init(&(*plan)->lock, NULL);
-    const clpool_plan_params defaults = {0};
-    const clpool_status status = prepare(*plan, desc, params ? params : &defaults, error);
-    if (status != CLPOOL_OK)
-        clpool_plan_destroy(plan);
-    return status;
+    const clpool_plan_params given = params ? *params : (clpool_plan_params){0};
+    clpool_resolved layer;
+    problem_t problem;
+    TRY(resolve_request(desc, &given, &layer, &problem, error));
+    return create(context, &layer, &problem, &given, plan, error);
+}
+
+clpool_status plan_create_part(const clpool_plan *whole, const problem_t *part, clpool_plan **plan,
+                               clpool_error *error)
+{
+    const clpool_plan_params params = {.direction =
+                                           part->backward ? CLPOOL_BACKWARD : CLPOOL_FORWARD,
+                                       .binding = CLPOOL_RUNTIME,
+                                       .kernels = clpool_plan_choice(whole)->family,
+                                       .profile = &whole->profile,
+                                       .aligned = true};
+    return create(whole->context, &whole->resolved, part, &params, plan, error);
 }
 
 void clpool_plan_destroy(clpool_plan **plan)

@@ -5,6 +5,7 @@
 
 struct clpool_plan {
     clpool_context *context;
+    clpool_profile profile; /* that its kernels were chosen for */
     clpool_resolved resolved;
     problem_t problem;
     route_t best;
@@ -15,6 +16,11 @@ struct clpool_plan {
     pthread_mutex_t lock;  /* of the kernels' arguments and the next field */
     cl_event scratch_free; /* the end of the last work that used `scratch` */
 };
+
+/* Plans a tile of a plan's problem in the same family, for aligned tensors. Its geometry is bound
+ * at run time, so that tiles share their programs. */
+clpool_status plan_create_part(const clpool_plan *whole, const problem_t *part, clpool_plan **plan,
+                               clpool_error *error);
 
 /* Turns a caller's batch argument into a count. */
 clpool_status plan_batch(const clpool_plan *plan, int64_t given, int64_t *batch,

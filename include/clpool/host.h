@@ -1,5 +1,10 @@
-/* Pooling tensors in host memory. These calls return when the output is written, and copy nothing
- * on a device that shares the host's memory. Each pointer is to element [0, 0, ...]. */
+/* Pooling tensors in host memory. These calls return when the output is written. Each pointer is to
+ * element [0, 0, ...].
+ *
+ * A device that shares the host's memory works on the tensors where they lie. Tensors past its
+ * buffer limit, and large ones on any other device, go in pieces, one being copied while another is
+ * pooled. Pieces smaller than an image may compile a few programs on first use. After a failure,
+ * part of the output may have been written. */
 #ifndef CLPOOL_HOST_H
 #define CLPOOL_HOST_H
 
@@ -8,6 +13,22 @@
 /* Runs a plan. `batch` is as in clpool_enqueue_params. */
 CLPOOL_API clpool_status clpool_run(clpool_plan *plan, const void *input, void *output,
                                     int64_t batch, clpool_error *error);
+
+typedef struct clpool_run_params {
+    const void *input;
+    void *output;
+    int64_t batch;
+    /* The most bytes of either tensor in a piece, unless a window needs more. Setting this or
+     * `progress` asks for pieces on any device. The default is 32 MiB. */
+    size_t piece_bytes;
+    /* Called after each piece, with counts of the elements that are to be written. */
+    void (*progress)(void *user, int64_t done, int64_t total);
+    void *user;
+} clpool_run_params;
+
+/* clpool_run(), with options. */
+CLPOOL_API clpool_status clpool_run_with(clpool_plan *plan, const clpool_run_params *params,
+                                         clpool_error *error);
 
 /* Plans a layer, runs it once and destroys the plan. The context keeps the program. */
 CLPOOL_API clpool_status clpool_pool(clpool_context *context, const clpool_desc *desc,

@@ -1,0 +1,90 @@
+#include "convenience/cut.h"
+
+#include "base/numbers.h"
+
+#include <string.h>
+
+/* Pieces that span this many windows along an axis spend little on their halos. */
+#define WINDOWS_PER_PIECE 4
+
+static void cutting_order(const problem_t *problem, int order[DIM_COUNT])
+{
+    const bool source_is_larger =
+        view_elements(&problem->source) >= view_elements(&problem->target);
+    view_order(source_is_larger ? &problem->source : &problem->target, order);
+}
+
+static bool fits(const problem_t *problem, const int64_t counts[DIM_COUNT], int64_t bytes)
+{
+    view_t source;
+    view_t target;
+    problem_piece_bounds(problem, counts, source.size, target.size);
+    const int64_t elements = bytes / (int64_t)clpool_type_size(problem->type);
+    return view_elements(&source) <= elements && view_elements(&target) <= elements;
+}
+
+/* The fewest targets along a dimension that are not mostly halo. */
+static int64_t thrifty_count(const problem_t *problem, int dim)
+{
+    if (dim < DIM_D)
+        return 1;
+    const axis_t a = problem_axis(problem, dim);
+    const int64_t span = (int64_t)(a.window - 1) * a.dilation + 1;
+    const int64_t step = a.adaptive ? a.window : a.stride;
+    return max64(WINDOWS_PER_PIECE * (problem->backward ? span - 1 : (span - 1) / step), 1);
+}
+
+/* Lowers counts from the outermost dimension in, each no further than it must go. */
+static bool shrink(const problem_t *problem, int64_t bytes, bool thrifty, int64_t counts[DIM_COUNT])
+{
+    int order[DIM_COUNT];
+    cutting_order(problem, order);
+    for (int i = 0; i < DIM_COUNT && !fits(problem, counts, bytes); i++) {
+        const int dim = order[i];
+        int64_t high = counts[dim];
+        int64_t low = min64(thrifty ? thrifty_count(problem, dim) : 1, high);
+        while (low < high) {
+            counts[dim] = high - (high - low) / 2;
+            if (fits(problem, counts, bytes))
+                low = counts[dim];
+            else
+                high = counts[dim] - 1;
+        }
+        counts[dim] = low;
+    }
+    return fits(problem, counts, bytes);
+}
+
+bool cut_problem(const problem_t *problem, budget_t budget, int64_t counts[DIM_COUNT])
+{
+    memcpy(counts, problem->target.size, sizeof problem->target.size);
+    counts[DIM_N] = 1;
+    if (!fits(problem, counts, budget.preferred) && fits(problem, counts, budget.whole_image))
+        return true;
+    counts[DIM_N] = problem->target.size[DIM_N];
+    /* Where the preferred size would be mostly halo, a larger piece is the lesser evil. */
+    return shrink(problem, budget.preferred, true, counts) ||
+           shrink(problem, budget.limit, false, counts);
+}
+
+box_t cut_first(const int64_t counts[DIM_COUNT])
+{
+    box_t box = {0};
+    memcpy(box.count, counts, sizeof box.count);
+    return box;
+}
+
+bool cut_next(const problem_t *problem, const int64_t counts[DIM_COUNT], box_t *box)
+{
+    int order[DIM_COUNT];
+    cutting_order(problem, order);
+    for (int i = DIM_COUNT - 1; i >= 0; i--) {
+        const int dim = order[i];
+        const int64_t left = problem->target.size[dim] - box->first[dim] - counts[dim];
+        box->first[dim] = left > 0 ? box->first[dim] + counts[dim] : 0;
+        box->count[dim] = left > 0 ? min64(left, counts[dim]) : counts[dim];
+        if (left > 0)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,23 @@
+/* Running a plan on host tensors of any size, piece by piece. */
+#ifndef CLPOOL_PIECES_H
+#define CLPOOL_PIECES_H
+
+#include "clpool/host.h"
+#include "convenience/tensor.h"
+
+#define PIECE_BYTES (32 << 20)
+
+/* A call whose arguments have been checked. Its views have the batch to run. */
+typedef struct {
+    host_tensor_t source, target;
+    const clpool_run_params *params;
+} host_call_t;
+
+/* Checks a call's arguments. */
+clpool_status host_call_of(const clpool_plan *plan, const clpool_run_params *params,
+                           host_call_t *call, clpool_error *error);
+
+/* The target must have elements. No byte in the tensors' gaps is read, written or lent. */
+clpool_status run_in_pieces(clpool_plan *plan, const host_call_t *call, clpool_error *error);
+
+#endif

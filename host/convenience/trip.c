@@ -1,0 +1,105 @@
+#include "convenience/trip.h"
+
+#include "base/error.h"
+
+static void vacate(berth_t *berth)
+{
+    if (berth->buffer)
+        clReleaseMemObject(berth->buffer);
+    *berth = (berth_t){0};
+}
+
+static clpool_status occupy(berth_t *berth, cl_context context, cl_mem_flags access,
+                            const host_tensor_t *tensor, bool lend, clpool_error *error)
+{
+    const int64_t bytes = tensor_bytes(tensor);
+    if (bytes <= berth->bytes)
+        return CLPOOL_OK;
+    vacate(berth);
+    cl_int code;
+    berth->buffer = clCreateBuffer(context, access | (lend ? CL_MEM_USE_HOST_PTR : 0),
+                                   (size_t)bytes, lend ? tensor_start(tensor) : NULL, &code);
+    TRY(check_cl(code, "clCreateBuffer", error));
+    berth->bytes = bytes;
+    return CLPOOL_OK;
+}
+
+/* Where the next command's event goes. It counts once that command has been enqueued. */
+static cl_event *next_event(trip_t *trip)
+{
+    return &trip->events[trip->event_count];
+}
+
+static clpool_status send(trip_t *trip, const host_tensor_t *source, clpool_error *error)
+{
+    const size_t bytes = (size_t)tensor_bytes(source);
+    if (trip->lent || bytes == 0)
+        return CLPOOL_OK;
+    TRY(CALL_CL(error, clEnqueueWriteBuffer, trip->queue, trip->source.buffer, CL_FALSE, 0, bytes,
+                tensor_start(source), 0, NULL, next_event(trip)));
+    trip->event_count++;
+    return CLPOOL_OK;
+}
+
+static clpool_status fetch(trip_t *trip, const host_tensor_t *target, clpool_error *error)
+{
+    const size_t bytes = (size_t)tensor_bytes(target);
+    cl_event *const event = next_event(trip);
+    if (!trip->lent) {
+        TRY(CALL_CL(error, clEnqueueReadBuffer, trip->queue, trip->target.buffer, CL_FALSE, 0,
+                    bytes, tensor_start(target), 1, event - 1, event));
+        trip->event_count++;
+        return CLPOOL_OK;
+    }
+    /* Mapping is what makes a device's writes visible in memory that was lent to it. */
+    cl_int code;
+    void *mapped = clEnqueueMapBuffer(trip->queue, trip->target.buffer, CL_FALSE, CL_MAP_READ, 0,
+                                      bytes, 1, event - 1, event, &code);
+    TRY(check_cl(code, "clEnqueueMapBuffer", error));
+    trip->event_count++;
+    return CALL_CL(error, clEnqueueUnmapMemObject, trip->queue, trip->target.buffer, mapped, 0,
+                   NULL, NULL);
+}
+
+clpool_status trip_start(trip_t *trip, clpool_plan *plan, const host_tensor_t *source,
+                         const host_tensor_t *target, clpool_error *error)
+{
+    const clpool_context *context = plan->context;
+    trip->lent = context->device.profile.shares_host_memory;
+    TRY(occupy(&trip->target, context->cl, CL_MEM_READ_WRITE, target, trip->lent, error));
+    TRY(occupy(&trip->source, context->cl, CL_MEM_READ_ONLY, source, trip->lent, error));
+    TRY(send(trip, source, error));
+    const clpool_enqueue_params params = {
+        .queue = trip->queue,
+        .input = trip->source.buffer,
+        .output = trip->target.buffer,
+        .input_offset = (size_t)-view_extent(&source->view).begin,
+        .output_offset = (size_t)-view_extent(&target->view).begin,
+        .batch = target->view.size[DIM_N],
+        .wait_count = trip->event_count,
+        .wait_list = trip->events,
+        .event = next_event(trip),
+    };
+    TRY(clpool_enqueue(plan, &params, error));
+    trip->event_count++;
+    return fetch(trip, target, error);
+}
+
+clpool_status trip_finish(trip_t *trip, clpool_status so_far, clpool_error *error)
+{
+    /* Only events tell of a command that failed after it was enqueued. */
+    const cl_int finished = clFinish(trip->queue);
+    const cl_int outcome = trip->event_count ? clWaitForEvents(trip->event_count, trip->events) : 0;
+    while (trip->event_count > 0)
+        clReleaseEvent(trip->events[--trip->event_count]);
+    if (trip->lent)
+        trip_release(trip);
+    TRY(so_far);
+    return check_cl(finished ? finished : outcome, "the device's work", error);
+}
+
+void trip_release(trip_t *trip)
+{
+    vacate(&trip->source);
+    vacate(&trip->target);
+}
