@@ -9,6 +9,7 @@
 /* The boundary, in bytes, that an aligned tensor starts on. */
 #define TENSOR_ALIGNMENT 16
 #define MAX_PASSES 2
+#define MAX_ALTERNATIVES 6
 
 typedef struct {
     const problem_t *problem;
@@ -17,6 +18,8 @@ typedef struct {
      * They never follow the batch size. */
     bool specialised;
     bool aligned; /* the variant may count on TENSOR_ALIGNMENT, by setting needs_alignment */
+    /* 0, or which other tiling to propose, for tuning to time. A variant may ignore it. */
+    int alternative;
 } request_t;
 
 /* One launch, in one dimension, of ceil(batch * units_per_image / units_per_group) groups. */

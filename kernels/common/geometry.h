@@ -16,7 +16,7 @@ typedef struct {
     int multiplier, shift;
 } scaling_t;
 
-#define TILING_SLOTS 9
+#define TILING_SLOTS 34
 
 typedef struct {
     /* What is read and what is written: backward, the output's gradient and the input's. */
