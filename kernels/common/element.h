@@ -56,6 +56,13 @@
 #define CASCADE_BLOCK (1 << CASCADE_BITS)
 #define CASCADE_LEVELS (IS_INTEGER ? 1 : 6)
 
+/* It is the default on NVIDIA's devices, where libclc emulates the suffixed form in software. */
+#ifdef __NVPTX__
+#define TO_NEAREST_EVEN
+#else
+#define TO_NEAREST_EVEN _rte
+#endif
+
 #define WIDTH
 #define NAME(name) name
 #include "common/lanes.h"

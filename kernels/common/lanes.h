@@ -38,7 +38,7 @@ INLINE NAME(element_t) NAME(finish)(NAME(sum_t) sum, NAME(sum_t) norm, scaling_t
     return NAME(round_quotient)(sum, norm, scaling);
 #elif CLPOOL_TYPE == TYPE_FLOAT16
     NAME(element_t) bits;
-    PASTE(WIDE(vstore_half), _rte)(sum * norm, 0, (half *)&bits);
+    PASTE(WIDE(vstore_half), TO_NEAREST_EVEN)(sum * norm, 0, (half *)&bits);
     return bits;
 #elif CLPOOL_TYPE == TYPE_BFLOAT16
     const NAME(sum_t) mean = sum * norm;

@@ -1,5 +1,6 @@
-#include "select/variant.h"
+#include "select/gpu/family.h"
 
-static const variant_t *const variants[] = {NULL};
+static const variant_t *const variants[] = {&gpu_direct, &gpu_staged, &gpu_separable, &gpu_reduce,
+                                            NULL};
 
 const family_t gpu_family = {"gpu", CL_DEVICE_TYPE_GPU, variants};

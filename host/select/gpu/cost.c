@@ -1,0 +1,93 @@
+/* The rates are those of a large data-centre GPU, from its specifications, for one compute unit and
+ * in cycles. They have only to rank tilings, and other GPUs have much the same ratios. */
+#include "select/gpu/cost.h"
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+#define MEMORY_BYTES_PER_CYCLE 13.0
+#define CACHE_BYTES_PER_CYCLE 24.0 /* with every unit asking */
+#define PORT_BYTES_PER_CYCLE 48.0  /* with one */
+#define INSTRUCTIONS_PER_CYCLE 3.0
+#define CYCLES_PER_CHAINED_INSTRUCTION 3.0
+#define BUSY_WAIT 1500.0 /* for memory that is saturated */
+#define IDLE_WAIT 500.0
+#define GROUP_START 400.0
+#define GROUP_DISPATCH 300.0 /* the least between two groups */
+#define LAUNCH 6000.0
+#define SECOND_LAUNCH 4000.0
+
+/* Narrow accesses keep fewer bytes in flight. */
+#define COST_OF_HALVING 0.04
+
+#define RESIDENT_GROUPS 32
+#define RESIDENT_ITEMS 2048
+#define RESIDENT_REGISTERS 65536
+#define RESIDENT_LOCAL_BYTES (200 << 10)
+
+/* The weight of the time for one image; the rest goes to the time for an endless batch. */
+#define ONE_IMAGE_WEIGHT 0.4
+
+/* Resources work at once, but never overlap perfectly. */
+static double overlapped(const double *cycles, size_t count)
+{
+    double longest = 0;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        longest = larger(longest, cycles[i]);
+        sum += cycles[i];
+    }
+    return longest + 0.15 * (sum - longest);
+}
+
+static double resident_groups(const work_t *work, int64_t group_size, int local_bytes)
+{
+    const int64_t items = round_up(group_size, WARP);
+    int64_t groups = min64(RESIDENT_GROUPS, RESIDENT_ITEMS / items);
+    groups = min64(groups, RESIDENT_REGISTERS / (items * (int64_t)work->registers));
+    return (double)clamp64(RESIDENT_LOCAL_BYTES / (local_bytes + 1024), 1, max64(groups, 1));
+}
+
+static double lifetime(const work_t *work, double wait)
+{
+    return GROUP_START + work->waits * wait + work->chain * CYCLES_PER_CHAINED_INSTRUCTION;
+}
+
+double narrowness(const layer_t *layer, int read_elements, int write_elements)
+{
+    const double read = (double)volume(layer->source.size);
+    const double read_share = read / (read + (double)volume(layer->target.size));
+    double factor = 1;
+    for (int bytes = layer->element_bytes * read_elements; bytes < PACKET_BYTES; bytes *= 2)
+        factor += COST_OF_HALVING * read_share;
+    for (int bytes = layer->element_bytes * write_elements; bytes < PACKET_BYTES; bytes *= 2)
+        factor += COST_OF_HALVING * (1 - read_share);
+    return factor;
+}
+
+double estimate(const layer_t *layer, const work_t *work, const pass_t *passes, int local_bytes)
+{
+    const double bytes = ((double)volume(layer->source.size) + (double)volume(layer->target.size)) *
+                         layer->element_bytes;
+    const double groups = (double)passes[0].units_per_image / (double)passes[0].units_per_group;
+    const double issue = work->instructions / INSTRUCTIONS_PER_CYCLE;
+    const double copy = bytes / groups / MEMORY_BYTES_PER_CYCLE;
+    const double latency =
+        lifetime(work, BUSY_WAIT) / resident_groups(work, passes[0].group_size, local_bytes);
+    const double steady[] = {copy + 0.25 * work->split_bytes / MEMORY_BYTES_PER_CYCLE,
+                             work->traffic / CACHE_BYTES_PER_CYCLE,
+                             issue,
+                             work->accesses,
+                             latency,
+                             GROUP_DISPATCH};
+    const double streaming = overlapped(steady, COUNT_OF(steady));
+
+    const double units = layer->traits.units;
+    const double alone[] = {work->traffic / PORT_BYTES_PER_CYCLE, issue, work->accesses};
+    const double one_image =
+        LAUNCH + (passes[1].kernel ? SECOND_LAUNCH + work->later_waits * IDLE_WAIT : 0) +
+        lifetime(work, IDLE_WAIT) +
+        larger(overlapped(alone, COUNT_OF(alone)), streaming * groups / units);
+    const double one_copy = LAUNCH + GROUP_START + IDLE_WAIT + copy * groups / units;
+    return (1 - ONE_IMAGE_WEIGHT) * streaming / copy + ONE_IMAGE_WEIGHT * one_image / one_copy;
+}

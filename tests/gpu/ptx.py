@@ -1,0 +1,77 @@
+"""Compiles the kernels that an H100 would get, and prints what each asks of the device.
+
+    PYTHONPATH=tests python3 tests/gpu/ptx.py [--dtype TYPE]... [WORD]...
+
+It takes the workload rows whose labels hold every word. The front end is clang with libclc, not
+NVIDIA's driver; the assembler is NVIDIA's.
+"""
+
+import argparse
+import re
+import shutil
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from probe import H100, TOOLS, Choice, choose, forms, run
+
+LIBCLC = "/usr/lib/clc/nvptx64--nvidiacl.bc"
+CLANG = (
+    "clang -x cl -cl-std=CL1.2 -target nvptx64--nvidiacl -march=sm_80 -O3 -S -Werror"
+    " -Xclang -target-feature -Xclang +ptx70 -cl-no-stdinc -include opencl-c.h"
+    f" -Xclang -mlink-builtin-bitcode -Xclang {LIBCLC}"
+)
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """Counts are of the program's text, and `accesses` are by their width in bytes."""
+
+    registers: int
+    private_bytes: int  # of spills and stack
+    loads: Counter[int]
+    stores: Counter[int]
+    divisions: int  # of integers, by a number that is not a constant
+
+
+def find_ptxas() -> str | None:
+    installed = [*TOOLS.glob("ptxas/lib/*/site-packages/nvidia/cuda_nvcc/bin/ptxas")]
+    return str(installed[0]) if installed else shutil.which("ptxas")
+
+
+def accesses(ptx: str, operation: str) -> Counter[int]:
+    found = re.findall(rf"\b{operation}\.global(?:\.nc)?(?:\.v(\d))?\.[a-z](\d+)", ptx)
+    return Counter(int(lanes or 1) * int(bits) // 8 for lanes, bits in found)
+
+
+def compile_choice(choice: Choice, folder: Path) -> Compiled:
+    """Leaves kernel.cl, kernel.ptx and kernel.cubin in the folder."""
+    source, ptx, cubin = (folder / f"kernel.{suffix}" for suffix in ("cl", "ptx", "cubin"))
+    source.write_text(choice.source)
+    run(*CLANG.split(), *choice.defines.split(), source, "-o", ptx)
+    log = run(find_ptxas() or "ptxas", "-arch=sm_90", "-v", ptx, "-o", cubin).stderr
+    text = ptx.read_text()
+    return Compiled(
+        registers=max(map(int, re.findall(r"Used (\d+) registers", log))),
+        private_bytes=sum(map(int, re.findall(r"(\d+) bytes (?:stack|spill)", log))),
+        loads=accesses(text, "ld"),
+        stores=accesses(text, "st"),
+        divisions=len(re.findall(r"\b(?:div|rem)\.[su]\d+", text)),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("--dtype", action="append")
+    parser.add_argument("words", nargs="*")
+    arguments = parser.parse_args()
+    for case in forms(*arguments.dtype or ["float32"]):
+        if all(word in case.label for word in arguments.words):
+            choice = choose(case, H100)
+            with tempfile.TemporaryDirectory() as folder:
+                print(case.label, choice.variant, compile_choice(choice, Path(folder)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
