@@ -21,6 +21,11 @@ def bounded_batch(case: Case) -> int:
     return min(case.shape[0], max(images // CORES, 1) * CORES)
 
 
+def separable_batch(case: Case) -> int:
+    """onnxruntime's float32 kernels are quick on large windows too."""
+    return case.shape[0] if case.dtype == "float32" and case.rank == 2 else bounded_batch(case)
+
+
 def unfolded_batch(case: Case) -> int:
     """CLBlast writes out every tap, and has a launch for each plane."""
     if case.is_global:
@@ -65,7 +70,9 @@ CONTENDERS = {
     "reflect": padded("reflect"),
     # The peers.
     "onednn": Contender("onednn", "", bounded_batch, environment=OPENMP),
-    "onnxruntime": Contender("ort", "", bounded_batch, environment={"ORT_DISABLE_TELEMETRY": "1"}),
+    "onnxruntime": Contender(
+        "ort", "", separable_batch, environment={"ORT_DISABLE_TELEMETRY": "1"}
+    ),
     "pytorch": Contender("pytorch", "pytorch", bounded_batch, environment=OPENMP),
     "openvino": Contender("vino", "", bounded_batch),
     "plain": Contender("opencl", "plain", bounded_batch),
