@@ -7,6 +7,7 @@ project(clpool VERSION ${version} LANGUAGES C
 
 option(CLPOOL_BUILD_CLI "Build the clpool command, which needs Jansson" ${PROJECT_IS_TOP_LEVEL})
 option(CLPOOL_BUILD_TESTS "Build the tests, which need Check" OFF)
+option(CLPOOL_BUILD_PYTHON "Build the Python package, as pip and the tests do" OFF)
 option(CLPOOL_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -42,5 +43,8 @@ endif()
 if(CLPOOL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(CLPOOL_BUILD_PYTHON OR CLPOOL_BUILD_TESTS)
+  add_subdirectory(host/python)
 endif()
 include(cmake/Install.cmake)

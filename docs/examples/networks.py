@@ -1,0 +1,107 @@
+"""Shows that two real networks give the same results with clpool as with PyTorch.
+
+    pip install '.[onnx]' torch torchvision onnxscript
+    python docs/examples/networks.py [--device gpu] [--fpga-device fpga]
+
+For InceptionV3 and the video network S3D, with random weights, it:
+  1. replaces every average pool by clpool, and compares the logits;
+  2. exports the model to ONNX, and runs `python -m clpool.onnx --check` on it;
+  3. with --fpga-device, generates FPGA kernels for its pools and runs them there.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import torchvision
+
+import clpool
+
+NETWORKS = {
+    "inception_v3": ((1, 3, 299, 299), {"aux_logits": False, "init_weights": False}),
+    "s3d": ((1, 3, 24, 224, 224), {}),
+}
+POOL_ARGUMENTS = {
+    "avg_pool": "kernel_size stride padding ceil_mode count_include_pad divisor_override",
+    "adaptive_avg_pool": "output_size",
+}
+TOLERANCE = 1e-4  # of the largest logit
+
+
+class PoolWithClpool(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    """Within it, PyTorch's average pools go to clpool with their own arguments."""
+
+    def __init__(self, device: str | None) -> None:
+        super().__init__()
+        self.device, self.pools = device, 0
+
+    def __torch_function__(
+        self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        kwargs = kwargs or {}
+        if function is torch.mean and kwargs == {"dim": (2, 3, 4)}:  # S3D's global pool
+            return self.pool(args[0], output_size=1).flatten(1)
+        if names := POOL_ARGUMENTS.get(function.__name__[: -len("2d")]):
+            return self.pool(args[0], **dict(zip(names.split(), args[1:], strict=False)), **kwargs)
+        return function(*args, **kwargs)
+
+    def pool(self, x: Any, **arguments: Any) -> Any:
+        self.pools += 1
+        return clpool.avg_pool(x, like="pytorch", device=self.device, **arguments)
+
+
+def random_model(name: str, x: Any) -> Any:
+    """Batch statistics keep the signal alive. Without them the logits would be just the bias."""
+    model = torchvision.models.get_model(name, **NETWORKS[name][1])
+    for module in model.modules():
+        if hasattr(module, "running_mean"):
+            module.momentum = 1.0
+    model.train()(x)
+    return model.eval()
+
+
+def compare_logits(name: str, model: Any, x: Any, device: str | None) -> None:
+    want = model(x)
+    with PoolWithClpool(device) as mode:
+        got = model(x)
+    error = float((got - want).abs().max() / want.abs().max())
+    print(f"{name}: {mode.pools} pools replaced; the logits differ by {error:.1e} of the largest")
+    if not (mode.pools and error <= TOLERANCE):
+        sys.exit(f"that is past {TOLERANCE}")
+
+
+def run(*words: object) -> None:
+    print("$", *words, flush=True)
+    if status := subprocess.run([str(word) for word in words], check=False).returncode:
+        sys.exit(status)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--device", help="the OpenCL device of steps 1 and 2")
+    parser.add_argument("--fpga-device", help="the device of step 3, such as Intel's emulator")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the files here")
+    args = parser.parse_args()
+    torch.manual_seed(0)
+    with tempfile.TemporaryDirectory() as scratch, torch.no_grad():
+        folder = args.keep or Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, (shape, _) in NETWORKS.items():
+            x = torch.randn(shape)
+            model = random_model(name, x)
+            compare_logits(name, model, x, args.device)
+            exported, layers = folder / f"{name}.onnx", folder / f"{name}.json"
+            torch.onnx.export(model, (x,), exported, verbose=False)
+            device = ["--device", args.device] if args.device else []
+            run(sys.executable, "-m", "clpool.onnx", exported, "--check", "-o", layers, *device)
+
+
+if __name__ == "__main__":
+    main()

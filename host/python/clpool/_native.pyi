@@ -1,0 +1,53 @@
+from typing import NewType
+
+Desc = NewType("Desc", object)
+Context = NewType("Context", object)
+Plan = NewType("Plan", object)
+
+version: str
+
+def describe(
+    dtype: str, shape: tuple[int, ...], layout: int, like: str | None, words: tuple[str, ...], /
+) -> tuple[Desc, tuple[int, ...], bool, list[tuple[str, str, bool, bool]]]:
+    """The layer, its output's shape, whether it is channels-last, and the framework's quirks."""
+
+def window(desc: Desc, axis: int, output: int, /) -> tuple[int, int, int]:
+    """The first tap, the number of taps and the divisor."""
+
+def difference_by_default(desc: Desc, like: str, /) -> int:
+    """A clpool_difference."""
+
+def framework_name(index: int, /) -> str | None: ...
+def find_device(selector: str | None, /) -> int:
+    """The cl_device_id."""
+
+def create_context(cl_context: int, cl_device_id: int, /) -> Context:
+    """A cl_context of 0 makes a new one."""
+
+def create_plan(
+    context: Context,
+    desc: Desc,
+    batch: int,
+    input_strides: tuple[int, ...] | None,
+    output_strides: tuple[int, ...] | None,
+    backward: bool,
+    runtime: bool,
+    kernels: str | None,
+    /,
+) -> Plan: ...
+def choice(plan: Plan, /) -> tuple[str, str, str]:
+    """The variant, the defines and the reason."""
+
+def run(plan: Plan, source: int, target: int, batch: int, /) -> None: ...
+def enqueue(
+    plan: Plan,
+    queue: int,
+    source: tuple[int, int],
+    target: tuple[int, int],
+    batch: int,
+    wait_list: bytes,
+    /,
+) -> int:
+    """Each tensor is a cl_mem and an offset. The caller owns the cl_event that is returned."""
+
+def address(array: object, /) -> int: ...

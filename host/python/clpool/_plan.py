@@ -1,0 +1,160 @@
+"""Plans, and the one-shot call that reuses them."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable
+from functools import lru_cache, partial
+from typing import Any, Literal, NamedTuple, SupportsIndex, TypeVar
+
+import numpy as np
+
+from . import _native
+from ._arrays import NumPy, Shape, Strides, kind_of
+from ._contexts import context_for
+from ._errors import InvalidArgumentError, require
+from ._layer import Layer, to_json, type_name
+
+Array = TypeVar("Array")
+Binding = Literal["specialised", "runtime"]
+
+KERNELS_PER_PLAN = 16  # one for each direction, set of strides and context that it meets
+PLANS_KEPT = 128
+SPECIALISE_FROM_ELEMENTS = 1 << 26  # as in clpool_pool()
+
+
+class Choice(NamedTuple):
+    """The kernel that a plan chose, its build options, and why."""
+
+    variant: str
+    defines: str
+    reason: str
+
+
+def build(
+    desc: _native.Desc,
+    runtime: bool,
+    kernels: str | None,
+    context: _native.Context,
+    backward: bool,
+    batch: int,
+    source: Strides,
+    target: Strides,
+) -> _native.Plan:
+    strides = (target, source) if backward else (source, target)
+    return _native.create_plan(context, desc, batch, *strides, backward, runtime, kernels)
+
+
+class Plan(Layer):
+    """A layer with a compiled kernel, to call many times. Threads can share one.
+
+    It takes the arguments of Layer, and:
+      device   an index, "gpu", "cpu", "fpga", part of a name, or a PyOpenCL queue
+      binding  "specialised" compiles the sizes in; with "runtime", a few programs serve any shape
+      kernels  forces a family, such as "generic", or one variant
+
+    Dense forward pooling is compiled at once. Backward, other strides and PyOpenCL's contexts are
+    compiled when they are first met.
+    """
+
+    def __init__(
+        self,
+        shape: Iterable[SupportsIndex],
+        dtype: Any,
+        *,
+        channels_last: bool | None = None,
+        like: str | None = None,
+        device: Any = None,
+        binding: Binding = "specialised",
+        kernels: str | None = None,
+        **parameters: object,
+    ) -> None:
+        super().__init__(shape, dtype, channels_last=channels_last, like=like, **parameters)
+        require(
+            binding in ("specialised", "runtime"),
+            f"binding is {binding!r}; it must be 'specialised' or 'runtime'",
+        )
+        self._context = context_for(device)
+        builder = partial(build, self._desc, binding == "runtime", kernels)
+        self._kernel = lru_cache(KERNELS_PER_PLAN)(builder)
+        self.choice = Choice(*_native.choice(self._dense_kernel(self._context, False)))
+
+    def __call__(self, x: Array, out: Array | None = None) -> Array:
+        """Pools `x`, whose batch may be smaller than the plan's, into `out` or a new array."""
+        y: Array = self._apply(x, out, False)
+        return y
+
+    def backward(self, dy: Array, out: Array | None = None) -> Array:
+        """The input's gradient, from the output's."""
+        dx: Array = self._apply(dy, out, True)
+        return dx
+
+    def _dense_kernel(self, context: _native.Context, backward: bool) -> _native.Plan:
+        return self._kernel(context, backward, self.shape[0], None, None)
+
+    def _check(self, name: str, array: Any, shape: Shape) -> None:
+        if array.shape != shape or type_name(array.dtype) != self.dtype:
+            raise InvalidArgumentError(
+                f"{name} is {type_name(array.dtype)} {tuple(array.shape)}, "
+                f"but the plan takes {self.dtype} {shape}"
+            )
+
+    def _allocate(self, kind: NumPy, source: Any, strides: Strides, shape: Shape) -> Any:
+        """A channels-first view of channels-last memory, as PyTorch has them, gets its like."""
+        if strides is None or strides[1] != 1 or self.channels_last:
+            return kind.empty(source, shape)
+        memory = kind.empty(source, (shape[0], *shape[2:], shape[1]))
+        return kind.permuted(memory, (0, len(shape) - 1, *range(1, len(shape) - 1)))
+
+    def _apply(self, x: Any, out: Any, backward: bool) -> Any:
+        kind = kind_of(x.__class__)
+        if out is None and kind.needs_gradient(x):
+            from ._autograd import Linear
+
+            passes = (self.backward, self) if backward else (self, self.backward)
+            return Linear.apply(x, *passes)
+        source = kind.readable(x)
+        reads, writes = self.shape, self.output_shape
+        if backward:
+            reads, writes = writes, reads
+        batch = min(source.shape[0], reads[0]) if source.shape else reads[0]
+        if batch != reads[0]:
+            reads, writes = (batch, *reads[1:]), (batch, *writes[1:])
+        self._check("the input", source, reads)
+        source_strides = kind.strides(source)
+        # To the library, strides that are all 0 mean dense, and a gradient may have none of 0.
+        if source_strides and (not any(source_strides) or (backward and 0 in source_strides)):
+            source, source_strides = kind.dense(source), None
+        if out is None:
+            out = self._allocate(kind, source, source_strides, writes)
+        else:
+            kind.check_output(source, out)
+            self._check("out", out, writes)
+        context, target_strides = kind.context(source) or self._context, kind.strides(out)
+        if source_strides or target_strides:
+            require(not target_strides or any(target_strides), "out must not be a broadcast view")
+            kernel = self._kernel(context, backward, batch, source_strides, target_strides)
+        else:
+            kernel = self._dense_kernel(context, backward)
+        kind.run(kernel, source, out)
+        return kind.result(x, out)
+
+
+@lru_cache(PLANS_KEPT)
+def kept_plan(shape: Shape, dtype: str, device: Any, arguments: str) -> Plan:
+    is_small = math.prod(shape) < SPECIALISE_FROM_ELEMENTS
+    defaults = {"binding": "runtime" if is_small else "specialised"}
+    return Plan(shape, dtype, device=device, **(defaults | json.loads(arguments)))
+
+
+def avg_pool(x: Array, *, out: Array | None = None, device: Any = None, **arguments: Any) -> Array:
+    """Pools `x` in one call. It takes the arguments of Plan, and keeps the latest 128 plans.
+
+    So that a new shape needs no new compile, small tensors get binding="runtime" by default.
+    """
+    tensor: Any = x if hasattr(x, "dtype") else np.asarray(x)
+    if device is None:
+        device = getattr(x, "queue", None)
+    plan = kept_plan(tuple(tensor.shape), type_name(tensor.dtype), device, to_json(arguments))
+    return plan(x, out)

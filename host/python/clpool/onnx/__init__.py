@@ -1,0 +1,1 @@
+"""The average pools of an ONNX model: `python -m clpool.onnx --help`."""

@@ -1,0 +1,99 @@
+"""The command itself."""
+
+import json
+import os
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .._errors import Error
+from . import check, listing
+from .check import Arrays
+from .model import ModelError, fix_sizes, inferred_tensors, load, nested_nodes, true_inputs
+from .pools import POOLS, Finder, Pool
+
+LAYER_FILE_VERSION = 1
+
+
+def given_inputs(model: Any, files: dict[str, str]) -> Arrays:
+    names = [value.name for value in true_inputs(model.graph)]
+    arrays = {}
+    for name, path in files.items():
+        if name not in names:
+            raise ModelError(f"the model has no input '{name}'; it has {', '.join(names)}")
+        try:
+            array = np.load(path)
+            arrays[name] = array.astype(array.dtype.newbyteorder("="), order="C")
+        except (ValueError, EOFError, AttributeError):
+            raise ModelError(f"{path} is not a .npy file of numbers") from None
+    return arrays
+
+
+def find_pools(args: Namespace) -> tuple[list[Pool], Arrays]:
+    """With the activations around them, if the model had to be run."""
+    model, folder = load(args.model), args.model.resolve().parent
+    given = given_inputs(model, dict(args.input))
+    fix_sizes(model, dict(args.dim), {name: array.shape for name, array in given.items()})
+    if nested := [
+        node.name or node.op_type for node in nested_nodes(model.graph) if node.op_type in POOLS
+    ]:
+        print(
+            f"Left out, since they are inside If, Loop or Scan: {', '.join(nested)}",
+            file=sys.stderr,
+        )
+    finder = Finder(model, folder, args.like)
+    tensors, arrays = inferred_tensors(model), {}
+    nodes = finder.candidates
+    if nodes and (args.check or any(node.input[0] not in tensors for node in nodes)):
+        names = [name for node in nodes for name in (node.input[0], node.output[0])]
+        arrays = check.activations(model, folder, names, given)
+        tensors = {name: (array.shape, array.dtype.name) for name, array in arrays.items()}
+    return finder.pools(tensors), arrays
+
+
+def write_whole(path: Path, text: str) -> None:
+    """A failure leaves what was there. A pipe or a device is just written to."""
+    if path.exists() and not path.is_file():
+        path.write_text(text)
+        return
+    path = path.resolve()
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.write_text(text)
+        os.replace(draft, path)
+
+
+def write_layers(pools: list[Pool], args: Namespace) -> None:
+    if args.output.exists() and args.output.samefile(args.model):
+        raise ModelError(f"the layer file would replace the model, {args.model}")
+    layers = ",\n".join(f"  {json.dumps(pool.entry())}" for pool in pools)
+    write_whole(args.output, f'{{"version": {LAYER_FILE_VERSION}, "layers": [\n{layers}\n]}}\n')
+    print(f"Wrote {args.output}, for `clpool fpga generate`.")
+
+
+def run(args: Namespace) -> int:
+    pools, arrays = find_pools(args)
+    refused = differing = 0
+    for pool in pools:
+        try:
+            print(listing.describe(pool, pool.layer()))
+        except Error as refusal:
+            print(f"{pool.name}: refused: {refusal}")
+            refused += 1
+            continue
+        if args.check:
+            agrees, detail = check.compare(pool, arrays, args.device)
+            print(f"  {'equals' if agrees else 'DIFFERS FROM'} onnxruntime: {detail}")
+            differing += not agrees
+    checked = f": {len(pools) - refused - differing} equal onnxruntime's, {differing} differ"
+    print(f"{len(pools)} average pool{'s' * (len(pools) != 1)}{checked if args.check else ''}")
+    if args.output and (refused or not pools):
+        reason = f"{refused} refused" if refused else "there is nothing to put in it"
+        raise ModelError(f"{args.output} was not written: {reason}")
+    if args.output:
+        write_layers(pools, args)
+    return int(bool(refused or differing))

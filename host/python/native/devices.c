@@ -1,0 +1,196 @@
+/* Contexts, plans and running them. The GIL is released wherever a call may take long. */
+#include "native.h"
+
+#include <unistd.h>
+
+#define CONTEXT "clpool.context"
+#define PLAN "clpool.plan"
+
+/* An OpenCL runtime's threads do not survive fork(), so a child would wait on them for ever. */
+static pid_t owner;
+
+static bool is_owner(void)
+{
+    owner = owner ? owner : getpid();
+    return owner == getpid();
+}
+
+static bool may_use_opencl(void)
+{
+    if (is_owner())
+        return true;
+    raise_error(&(clpool_error){
+        CLPOOL_UNSUPPORTED, "this process was forked from one that had opened an OpenCL device; "
+                            "start it with multiprocessing's \"spawn\" method"});
+    return false;
+}
+
+static PyObject *find_device(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    clpool_context_params params = {0};
+    if (!PyArg_ParseTuple(args, "z", &params.selector) || !may_use_opencl())
+        return NULL;
+    clpool_device device;
+    clpool_error error;
+    if (clpool_device_find(params.selector, &device, &error) != CLPOOL_OK)
+        return raise_error(&error);
+    return PyLong_FromVoidPtr(device.id);
+}
+
+static void free_context(PyObject *capsule)
+{
+    clpool_context *context = PyCapsule_GetPointer(capsule, CONTEXT);
+    if (is_owner())
+        clpool_context_destroy(&context);
+}
+
+static PyObject *create_context(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    clpool_context_params params = {0};
+    if (!PyArg_ParseTuple(args, "O&O&", to_pointer, &params.context, to_pointer, &params.device) ||
+        !may_use_opencl())
+        return NULL;
+    clpool_context *context;
+    clpool_error error;
+    if (clpool_context_create(&params, &context, &error) != CLPOOL_OK)
+        return raise_error(&error);
+    PyObject *capsule = PyCapsule_New(context, CONTEXT, free_context);
+    if (!capsule)
+        clpool_context_destroy(&context);
+    return capsule;
+}
+
+static void free_plan(PyObject *capsule)
+{
+    clpool_plan *plan = PyCapsule_GetPointer(capsule, PLAN);
+    if (is_owner())
+        clpool_plan_destroy(&plan);
+}
+
+static PyObject *plan_object(clpool_context *context, const clpool_desc *desc,
+                             const clpool_plan_params *params)
+{
+    clpool_plan *plan;
+    clpool_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const clpool_status status = clpool_plan_create(context, desc, params, &plan, &error);
+    PyEval_RestoreThread(thread);
+    if (status != CLPOOL_OK)
+        return raise_error(&error);
+    PyObject *capsule = PyCapsule_New(plan, PLAN, free_plan);
+    if (!capsule)
+        clpool_plan_destroy(&plan);
+    return capsule;
+}
+
+static PyObject *create_plan(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *context_capsule;
+    const clpool_desc *described;
+    long long batch;
+    per_dim_t input_strides;
+    per_dim_t output_strides;
+    int backward;
+    int runtime;
+    clpool_plan_params params = {0};
+    if (!PyArg_ParseTuple(args, "OO&LO&O&ppz", &context_capsule, to_desc, &described, &batch,
+                          to_per_dim, &input_strides, to_per_dim, &output_strides, &backward,
+                          &runtime, &params.kernels) ||
+        !may_use_opencl())
+        return NULL;
+    clpool_context *context = PyCapsule_GetPointer(context_capsule, CONTEXT);
+    if (!context)
+        return NULL;
+    clpool_desc desc = *described;
+    desc.shape[0] = batch;
+    memcpy(desc.input_strides, input_strides.at, sizeof desc.input_strides);
+    memcpy(desc.output_strides, output_strides.at, sizeof desc.output_strides);
+    params.direction = backward ? CLPOOL_BACKWARD : CLPOOL_FORWARD;
+    params.binding = runtime ? CLPOOL_RUNTIME : CLPOOL_SPECIALISED;
+    return plan_object(context, &desc, &params);
+}
+
+static int to_plan(PyObject *capsule, void *result)
+{
+    clpool_plan **plan = (clpool_plan **)result;
+    *plan = PyCapsule_GetPointer(capsule, PLAN);
+    return *plan && may_use_opencl();
+}
+
+static PyObject *choice(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    clpool_plan *plan;
+    if (!to_plan(capsule, (void *)&plan))
+        return NULL;
+    const clpool_choice *chosen = clpool_plan_choice(plan);
+    return Py_BuildValue("sNN", chosen->variant, text_object(chosen->defines),
+                         text_object(chosen->reason));
+}
+
+static int64_t batch_of(long long images)
+{
+    return images == 0 ? CLPOOL_EMPTY_BATCH : images;
+}
+
+static PyObject *run(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    clpool_plan *plan;
+    void *source;
+    void *target;
+    long long images;
+    if (!PyArg_ParseTuple(args, "O&O&O&L", to_plan, &plan, to_pointer, &source, to_pointer, &target,
+                          &images))
+        return NULL;
+    clpool_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const clpool_status status = clpool_run(plan, source, target, batch_of(images), &error);
+    PyEval_RestoreThread(thread);
+    return status == CLPOOL_OK ? Py_NewRef(Py_None) : raise_error(&error);
+}
+
+static PyObject *enqueue(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    clpool_plan *plan;
+    Py_ssize_t offsets[2];
+    long long images;
+    const char *waits;
+    Py_ssize_t wait_bytes;
+    cl_event done;
+    clpool_enqueue_params params = {.event = &done};
+    if (!PyArg_ParseTuple(args, "O&O&(O&n)(O&n)Ly#", to_plan, &plan, to_pointer, &params.queue,
+                          to_pointer, &params.input, &offsets[0], to_pointer, &params.output,
+                          &offsets[1], &images, &waits, &wait_bytes))
+        return NULL;
+    params.input_offset = (size_t)offsets[0];
+    params.output_offset = (size_t)offsets[1];
+    params.batch = batch_of(images);
+    params.wait_count = (cl_uint)((size_t)wait_bytes / sizeof(cl_event));
+    params.wait_list = (const cl_event *)waits;
+    clpool_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const clpool_status status = clpool_enqueue(plan, &params, &error);
+    PyEval_RestoreThread(thread);
+    return status == CLPOOL_OK ? PyLong_FromVoidPtr(done) : raise_error(&error);
+}
+
+/* It asks for no format, since NumPy has none for bfloat16. */
+static PyObject *address(PyObject *Py_UNUSED(module), PyObject *array)
+{
+    Py_buffer view;
+    if (PyObject_GetBuffer(array, &view, PyBUF_STRIDES) < 0)
+        return NULL;
+    PyObject *first = PyLong_FromVoidPtr(view.buf);
+    PyBuffer_Release(&view);
+    return first;
+}
+
+PyMethodDef device_functions[] = {
+    {"find_device", find_device, METH_VARARGS, NULL},
+    {"create_context", create_context, METH_VARARGS, NULL},
+    {"create_plan", create_plan, METH_VARARGS, NULL},
+    {"choice", choice, METH_O, NULL},
+    {"run", run, METH_VARARGS, NULL},
+    {"enqueue", enqueue, METH_VARARGS, NULL},
+    {"address", address, METH_O, NULL},
+    {0},
+};
