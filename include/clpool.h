@@ -12,6 +12,7 @@
 #include "clpool/base.h"
 #include "clpool/context.h"
 #include "clpool/desc.h"
+#include "clpool/fpga.h"
 #include "clpool/frameworks.h"
 #include "clpool/host.h"
 #include "clpool/plan.h"

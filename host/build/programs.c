@@ -188,13 +188,19 @@ static clpool_status find_or_build(programs_t *programs, const char *source, con
 clpool_status programs_get(programs_t *programs, const char *file, const char *defines,
                            program_t *program, clpool_error *error)
 {
-    char options[2048] = "";
-    APPEND(options, BUILD_OPTIONS " %s", defines);
     char *source;
     TRY(source_expand(file, &source, error));
-    const clpool_status status = find_or_build(programs, source, options, program, error);
+    const clpool_status status = programs_get_source(programs, source, defines, program, error);
     free(source);
-    TRY(status);
+    return status;
+}
+
+clpool_status programs_get_source(programs_t *programs, const char *source, const char *defines,
+                                  program_t *program, clpool_error *error)
+{
+    char options[2048] = "";
+    APPEND(options, BUILD_OPTIONS " %s", defines);
+    TRY(find_or_build(programs, source, options, program, error));
     pthread_mutex_lock(&programs->lock);
     programs->stats.memory_hits += program->origin == FROM_MEMORY;
     programs->stats.disk_hits += program->origin == FROM_DISK;

@@ -43,6 +43,10 @@ void programs_release(programs_t *programs);
 clpool_status programs_get(programs_t *programs, const char *file, const char *defines,
                            program_t *program, clpool_error *error);
 
+/* The same for any source text. */
+clpool_status programs_get_source(programs_t *programs, const char *source, const char *defines,
+                                  program_t *program, clpool_error *error);
+
 /* Puts a program in the caches that lack it. Call it once the kernels have been created and
  * launched: Mali compiles at the first of those steps and PoCL at the second. */
 void programs_keep(programs_t *programs, const program_t *program);

@@ -12,6 +12,8 @@ static clpool_status choose_device(const clpool_context_params *params, clpool_d
 {
     if (params->device)
         return device_describe(params->device, device, error);
+    if (!params->context && image_wants_fpga(params))
+        return clpool_device_find("fpga", device, error);
     if (!params->context)
         return clpool_device_find(params->selector, device, error);
     cl_device_id ids[MAX_CONTEXT_DEVICES];
@@ -52,6 +54,7 @@ static clpool_status open_device(clpool_context *context, const clpool_context_p
     TRY(choose_device(params, &context->device, error));
     TRY(open_cl_context(params->context, context->device.id, &context->cl, error));
     programs_init(&context->programs, context->cl, &context->device, params->cache_dir);
+    TRY(image_open(&context->image, &context->programs, params, error));
     TRY(open_queue(context, &context->queue, error));
     return open_queue(context, &context->planning_queue, error);
 }
@@ -91,6 +94,7 @@ void clpool_context_destroy(clpool_context **context)
     if (doomed->queue)
         clReleaseCommandQueue(doomed->queue);
     if (doomed->cl) {
+        image_release(&doomed->image);
         programs_release(&doomed->programs);
         clReleaseContext(doomed->cl);
     }
@@ -110,6 +114,11 @@ cl_command_queue clpool_context_queue(const clpool_context *context)
 const clpool_device *clpool_context_device(const clpool_context *context)
 {
     return &context->device;
+}
+
+cl_program clpool_context_image(const clpool_context *context)
+{
+    return context->image.program;
 }
 
 clpool_cache_stats clpool_context_cache_stats(clpool_context *context)

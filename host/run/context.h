@@ -2,6 +2,7 @@
 #define CLPOOL_RUN_CONTEXT_H
 
 #include "build/programs.h"
+#include "fpga/image.h"
 
 #include <stdatomic.h>
 
@@ -12,6 +13,7 @@ struct clpool_context {
     cl_command_queue queue;
     cl_command_queue planning_queue; /* so that planning never waits behind the caller's work */
     programs_t programs;
+    image_t image;
 };
 
 /* Adds a reference, for clpool_context_destroy() to drop. */

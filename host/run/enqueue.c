@@ -27,12 +27,20 @@ static clpool_status place_tensors(const clpool_plan *plan, const clpool_enqueue
                                    tensors_t *tensors, clpool_error *error)
 {
     cl_context context = plan->context->cl;
-    TRY(place_tensor("output", context, params->output, params->output_offset, true,
-                     &tensors->target, error));
-    if (view_elements(&tensors->source.view) == 0) /* the gradient of an empty output */
+    const route_t *route = &plan->best;
+    if ((route->source_is_stream && params->input) || (route->target_is_stream && params->output))
+        return FAIL(error, CLPOOL_INVALID_BUFFER, "the plan's %s is a stream, and takes no buffer",
+                    route->source_is_stream && params->input ? "input" : "output");
+    if (!route->target_is_stream)
+        TRY(place_tensor("output", context, params->output, params->output_offset, true,
+                         &tensors->target, error));
+    /* The gradient of an empty output has no elements. */
+    if (route->source_is_stream || view_elements(&tensors->source.view) == 0)
         return CLPOOL_OK;
     TRY(place_tensor("input", context, params->input, params->input_offset, false, &tensors->source,
                      error));
+    if (route->target_is_stream)
+        return CLPOOL_OK;
     return check_disjoint(&tensors->source, &tensors->target, "the input and the output", error);
 }
 

@@ -12,6 +12,8 @@ static clpool_status build_routes(clpool_plan *plan, const clpool_plan_params *p
         .device = &plan->profile,
         .specialised = params->binding != CLPOOL_RUNTIME,
         .aligned = true,
+        .input_stream = params->input_stream,
+        .output_stream = params->output_stream,
     };
     TRY(route_build(&plan->best, plan->context, &request, params->kernels, error));
     if (params->aligned || !plan->best.selection.recipe.needs_alignment)

@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
+#include "fpga/family.h"
+
+#include <stdlib.h>
 
 /* The place of `argument` in POOL_PARAMETERS. */
 #define GEOMETRY_INDEX 6
@@ -33,9 +36,15 @@ static clpool_status launch_pass(const route_t *route, int index, size_t work_it
                    &work_items, &group_size, launch->wait_count, launch->wait_list, launch->event);
 }
 
+static clpool_status launch_whole_pass(const route_t *route, int index, const launch_t *launch,
+                                       clpool_error *error)
+{
+    const pass_t *pass = &route->selection.recipe.passes[index];
+    return launch_pass(route, index, pass_work_items(pass, launch->batch), launch, error);
+}
+
 clpool_status route_launch(const route_t *route, const launch_t *launch, clpool_error *error)
 {
-    const pass_t *passes = route->selection.recipe.passes;
     const int count = route->selection.choice.launches;
     launch_t step = *launch;
     cl_event previous = NULL;
@@ -43,7 +52,7 @@ clpool_status route_launch(const route_t *route, const launch_t *launch, clpool_
     for (int i = 0; i < count && status == CLPOOL_OK; i++) {
         cl_event done = NULL;
         step.event = i == count - 1 ? launch->event : &done;
-        status = launch_pass(route, i, pass_work_items(&passes[i], launch->batch), &step, error);
+        status = route->step(route, i, &step, error);
         if (previous && status != CLPOOL_OK)
             clWaitForEvents(1, &previous); /* the caller gets no event to wait on */
         if (previous)
@@ -94,6 +103,9 @@ static clpool_status create_kernels(route_t *route, cl_program program, cl_devic
 clpool_status route_build(route_t *route, clpool_context *context, const request_t *request,
                           const char *kernels, clpool_error *error)
 {
+    if (context->image.program || fpga_is_asked_for(request, kernels))
+        return fpga_route_build(route, context, request, kernels, error);
+    route->step = launch_whole_pass;
     clpool_profile device = *request->device;
     request_t limited = *request;
     limited.device = &device;
@@ -124,4 +136,6 @@ void route_release(route_t *route)
             clReleaseKernel(route->kernels[i]);
         route->kernels[i] = NULL;
     }
+    free(route->step_data);
+    route->step_data = NULL;
 }

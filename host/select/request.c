@@ -1,5 +1,6 @@
 /* From a caller's descriptor and parameters to a choice. */
 #include "base/error.h"
+#include "fpga/family.h"
 #include "select/select.h"
 
 clpool_status resolve_request(const clpool_desc *desc, const clpool_plan_params *params,
@@ -23,7 +24,11 @@ clpool_status clpool_choose(const clpool_desc *desc, const clpool_plan_params *p
     const request_t request = {.problem = &problem,
                                .device = params->profile,
                                .specialised = params->binding != CLPOOL_RUNTIME,
-                               .aligned = true};
+                               .aligned = true,
+                               .input_stream = params->input_stream,
+                               .output_stream = params->output_stream};
+    if (fpga_is_asked_for(&request, params->kernels))
+        return fpga_choose(NULL, &request, params->kernels, choice, NULL, error);
     selection_t selection;
     TRY(select_variant(&request, params->kernels, &selection, error));
     *choice = selection.choice;

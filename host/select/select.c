@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const family_t *const families[] = {&generic_family, &cpu_family, &gpu_family};
+static const family_t *const families[] = {&generic_family, &cpu_family, &gpu_family, &fpga_family};
 
 /* The variant at an index over all families, or NULL. */
 static const variant_t *variant_at(size_t index, const family_t **family)

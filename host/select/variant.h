@@ -20,6 +20,7 @@ typedef struct {
     bool aligned; /* the variant may count on TENSOR_ALIGNMENT, by setting needs_alignment */
     /* 0, or which other tiling to propose, for tuning to time. A variant may ignore it. */
     int alternative;
+    const char *input_stream, *output_stream; /* as in clpool_plan_params */
 } request_t;
 
 /* One launch, in one dimension, of ceil(batch * units_per_image / units_per_group) groups. */
@@ -64,5 +65,6 @@ typedef struct {
 extern const family_t generic_family;
 extern const family_t cpu_family;
 extern const family_t gpu_family;
+extern const family_t fpga_family; /* proposes nothing: it has its own choice, in fpga/family.h */
 
 #endif

@@ -50,6 +50,12 @@ typedef struct clpool_context_params {
     /* Where compiled programs are kept. NULL takes $CLPOOL_CACHE_DIR, $XDG_CACHE_HOME/clpool or
      * ~/.cache/clpool, the first that is set. "off", here or in the variable, keeps none. */
     const char *cache_dir;
+    /* An FPGA image (see fpga.h), on which all of the context's plans will run. It is the path of
+     * an .aocx or an .xclbin, or a built program of `context`, which is retained. Nothing is
+     * compiled for either. To try an image on a device with a compiler, give the path of its .cl
+     * source. */
+    const char *image;
+    cl_program program;
 } clpool_context_params;
 
 /* `params` may be NULL. A context can be shared between threads. */
@@ -63,6 +69,10 @@ CLPOOL_API void clpool_context_destroy(clpool_context **context);
 CLPOOL_API cl_context clpool_context_cl(const clpool_context *context);
 CLPOOL_API cl_command_queue clpool_context_queue(const clpool_context *context);
 CLPOOL_API const clpool_device *clpool_context_device(const clpool_context *context);
+
+/* The program of the context's FPGA image, borrowed, for the caller's own kernels in it; or NULL.
+ */
+CLPOOL_API cl_program clpool_context_image(const clpool_context *context);
 
 /* Where a context's programs have come from so far. */
 typedef struct clpool_cache_stats {

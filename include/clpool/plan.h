@@ -22,7 +22,8 @@ typedef struct clpool_plan_params {
     clpool_direction direction;
     clpool_binding binding;
     /* Forces a family ("generic", "gpu", "cpu"), which hands what it has no variant for to generic,
-     * or one variant by name, which fails with CLPOOL_UNSUPPORTED where it does not apply. */
+     * or one variant by name, which fails with CLPOOL_UNSUPPORTED where it does not apply.
+     * The family "fpga" fails like a variant, and is the only one in a context with an image. */
     const char *kernels;
     /* Chooses the kernel as if for this device, though it runs on the context's own. */
     const clpool_profile *profile;
@@ -30,6 +31,10 @@ typedef struct clpool_plan_params {
     bool aligned;
     /* Promises scratch memory with each enqueue, so that the plan allocates none. */
     bool caller_scratch;
+    /* NULL for memory, or a stream of the context's image. Its buffer is then NULL in an enqueue.
+     */
+    const char *input_stream;
+    const char *output_stream;
 } clpool_plan_params;
 
 /* What was chosen for a layer, and why. */

@@ -1,0 +1,121 @@
+/* Vectors, and how a sum becomes a result with no divider.
+ *
+ * Lanes are arrays under unrolled loops, since OpenCL's vector types stop at 16. SUM_LANES, the
+ * width of a vector of sums, is set by the pipeline.
+ */
+#ifndef CLPOOL_VALUES_H
+#define CLPOOL_VALUES_H
+
+#include "fpga/constants.h"
+
+/* The type header serves one lane at a time. Its integer rounding divides, and goes unused. */
+#define CLPOOL_LANES 1
+#define CLPOOL_EMPTY_NAN 0
+#define CLPOOL_WIDE_SUM 0
+#define CLPOOL_RESCALE 0
+#define CLPOOL_TIE_EVEN 0
+#define CLPOOL_TIE_CENTERED 0
+#include "common/element.h"
+#include "fpga/job.h"
+#include "fpga/vendor.h"
+
+#define LANES CLPOOL_VECTOR_LANES
+
+typedef struct {
+    element_t lane[LANES];
+} vector_t;
+
+typedef struct {
+    sum_t lane[SUM_LANES];
+} sums_t;
+
+INLINE sums_t no_sums(void)
+{
+    const sums_t zeros = {{0}};
+    return zeros;
+}
+
+/* The picks choose lane by lane, which keeps whole vectors out of memory. */
+INLINE sums_t pick_sums(bool first, sums_t a, sums_t b)
+{
+    UNROLL
+    for (int l = 0; l < SUM_LANES; l++)
+        b.lane[l] = first ? a.lane[l] : b.lane[l];
+    return b;
+}
+
+INLINE vector_t pick_vector(bool first, vector_t a, vector_t b)
+{
+    UNROLL
+    for (int l = 0; l < LANES; l++)
+        b.lane[l] = first ? a.lane[l] : b.lane[l];
+    return b;
+}
+
+INLINE sums_t add_sums(sums_t a, sums_t b)
+{
+    UNROLL
+    for (int l = 0; l < SUM_LANES; l++)
+        a.lane[l] += b.lane[l];
+    return a;
+}
+
+/* Lane l gets lane l + distance, cyclically. `distance` is a constant, so this is only wiring. */
+INLINE vector_t rotated(vector_t v, int distance)
+{
+    vector_t moved;
+    UNROLL
+    for (int l = 0; l < LANES; l++)
+        moved.lane[l] = v.lane[(l + distance) & (LANES - 1)];
+    return moved;
+}
+
+/* The same by a run-time distance: a barrel shifter. */
+INLINE vector_t rotated_by(vector_t v, int distance)
+{
+    UNROLL
+    for (int bit = 1; bit < LANES; bit *= 2)
+        v = pick_vector(distance & bit, rotated(v, bit), v);
+    return v;
+}
+
+typedef struct {
+    int count;
+    float reciprocal;
+} divisor_t;
+
+INLINE divisor_t divisor_product(divisor_t a, divisor_t b)
+{
+    const divisor_t product = {a.count * b.count, a.reciprocal * b.reciprocal};
+    return product;
+}
+
+#if IS_INTEGER
+
+/* A float estimates the floor of the result, low by at most one, and the exact remainder settles
+ * it. The remainder is small even where its two terms wrap around. */
+INLINE element_t result_of(sum_t sum, divisor_t divisor, result_rule_t rule)
+{
+    const int saturated = 2 << (8 * sizeof(element_t));
+    const float estimate =
+        clamp((float)sum * (divisor.reciprocal * rule.gain), (float)-saturated, (float)saturated);
+    const int below = (int)(estimate + ((float)(2 * saturated) - 0.25F)) - 2 * saturated;
+    const ulong denominator = (ulong)greater(divisor.count, 1) * (ulong)rule.denominator;
+    const long past_half = as_long(2 * as_ulong((long)sum * rule.multiplier) -
+                                   as_ulong((long)(2 * below + 1)) * denominator);
+    const int stored = below + rule.scaling.output_zero_point;
+    const int judged = rule.tie_centered ? below : stored;
+    const bool tie_goes_up = rule.tie_even ? (judged & 1) != 0 : judged >= 0;
+    const bool up = past_half > 0 || (past_half == 0 && tie_goes_up);
+    return PASTE(PASTE(convert_, ELEMENT), _sat)(stored + up);
+}
+
+#else
+
+INLINE element_t result_of(sum_t sum, divisor_t divisor, result_rule_t rule)
+{
+    return finish(sum, divisor.reciprocal * rule.gain, rule.scaling);
+}
+
+#endif
+#endif

@@ -1,0 +1,240 @@
+/* The window pipeline: a vector in, and up to a vector out, in each iteration.
+ *
+ * Each stage keeps the last few values along its axis, and sums those under the window afresh:
+ *
+ *     input -> along W -> along H (line buffer) -> along D (plane buffer) -> divide -> output
+ *
+ * Along W they are in a shift register, or with many channels in a pixel buffer. A stage passes on
+ * only the positions where a window ends, so a line holds output columns and a plane output rows.
+ * No sum feeds back: a buffer's word is read, shifted by one slot and written.
+ *
+ * Padding is never stored. Each slot has a weight: how many of the window's taps hold its value.
+ *
+ * Lint with: -DCLPOOL_KERNEL_NAME=pool -DCLPOOL_VENDOR=0 -DCLPOOL_VECTOR_LANES=4
+ * Lint with: -DCLPOOL_COLUMN_LANES=1 -DCLPOOL_SLOTS_W=2 -DCLPOOL_SLOTS_H=2 -DCLPOOL_SLOTS_D=2
+ * Lint with: -DCLPOOL_MAX_GROUPS=8 -DCLPOOL_MAX_LINE=64 -DCLPOOL_MAX_PLANE=512
+ */
+#define SAFE_DISTANCE WINDOW_SAFE_DISTANCE
+#define SUM_LANES LANES
+#include "fpga/scan.h"
+
+typedef struct {
+    int step, position;
+    quotient_t output; /* the next to be summed, and in `rest` how near it is */
+} cursor_t;
+
+INLINE cursor_t cursor_start(scan_t scan)
+{
+    const cursor_t cursor = {0, scan.first, scan.begin};
+    return cursor;
+}
+
+/* Takes a step of `width` positions if `moves`, and says whether that was the scan's last. */
+INLINE bool cursor_step(cursor_t *cursor, scan_t scan, int width, bool moves)
+{
+    const bool wraps = moves && cursor->step == scan.steps - 1;
+    const cursor_t next = {cursor->step + 1, cursor->position + width,
+                           quotient_advanced(cursor->output, scan)};
+    if (moves)
+        *cursor = wraps ? cursor_start(scan) : next;
+    return wraps;
+}
+
+/* The lanes in which this step completes a window. */
+INLINE span_t completed(cursor_t cursor, scan_t scan)
+{
+    const int early = greater(-cursor.output.whole, 0);
+    const int end = lesser(quotient_advanced(cursor.output, scan).whole, scan.axis.outputs);
+    const span_t lanes = {(early + 1) * scan.modulus - 1 - cursor.output.rest,
+                          greater(end - (cursor.output.whole + early), 0), scan.modulus};
+    return lanes;
+}
+
+INLINE bool is_tap(scan_t scan, int age)
+{
+    return (scan.taps >> age & 1U) != 0;
+}
+
+/* The window that is summed at `position`, were it not dilated. */
+INLINE axis_t window_at(scan_t scan, int position)
+{
+    return axis_up_to(scan.axis, position - scan.lag - (scan.axis.window - 1), scan.axis.window);
+}
+
+/* What the value from `age` positions back adds to that window. One that adds nothing is never
+ * multiplied, as it may be NaN or left over from another row. */
+INLINE sum_t weighted(sum_t value, scan_t scan, int position, int age)
+{
+    const axis_t a = window_at(scan, position);
+    if (!is_input(scan, position - age))
+        return 0;
+    if (!axis_has_real_padding(a) || scan.axis.dilation != 1)
+        return is_tap(scan, age) ? value : 0;
+    const int weight = axis_multiplicity(a, a.outputs - 1, position - age);
+    return weight != 0 ? (sum_t)weight * value : 0;
+}
+
+/* The divisor is counted tap by tap, and its reciprocal is one of a few constants. */
+INLINE divisor_t divisor_at(scan_t scan, int slots, int position, float empty)
+{
+    int count = 0;
+    UNROLL
+    for (int age = 0; age <= slots; age++)
+        if (is_tap(scan, age))
+            count += last_divisor(axis_up_to(scan.axis, position - age, 1));
+    divisor_t divisor = {window_at(scan, position).divisor_mode == DIVISOR_FIXED ? 1 : count,
+                         empty};
+    UNROLL
+    for (int n = 1; n <= slots + 1; n++)
+        divisor.reciprocal = divisor.count == n ? 1.0F / (float)n : divisor.reciprocal;
+    return divisor;
+}
+
+/* One stage. `word` comes from its buffer with the values before `newest`, and leaves with them
+ * moved on by one. */
+INLINE sums_t slide(sums_t newest, sums_t *word, sums_t *recent, int slots, scan_t scan,
+                    int position)
+{
+    recall_recent(word, slots, recent, scan.period);
+    sums_t sum;
+    UNROLL
+    for (int l = 0; l < LANES; l++) {
+        sum.lane[l] = weighted(newest.lane[l], scan, position, 0);
+        UNROLL
+        for (int age = 1; age <= slots; age++)
+            sum.lane[l] += weighted(word[age - 1].lane[l], scan, position, age);
+    }
+    shift_in(word, slots, &newest, 1);
+    shift_in(recent, (SAFE_DISTANCE - 1) * slots, word, slots);
+    return sum;
+}
+
+#if CLPOOL_COLUMN_LANES
+
+/* Each lane sums the window that ends at its own column. `columns` is in the row's order. */
+INLINE sums_t slide_columns(sums_t newest, sum_t *columns, scan_t scan, int position)
+{
+    UNROLL
+    for (int i = 0; i < CLPOOL_SLOTS_W + LANES; i++)
+        columns[i] = i < CLPOOL_SLOTS_W ? columns[i + LANES] : newest.lane[i - CLPOOL_SLOTS_W];
+    sums_t sum;
+    UNROLL
+    for (int l = 0; l < LANES; l++) {
+        sum.lane[l] = weighted(newest.lane[l], scan, position + l, 0);
+        UNROLL
+        for (int age = 1; age <= CLPOOL_SLOTS_W; age++)
+            sum.lane[l] += weighted(columns[CLPOOL_SLOTS_W + l - age], scan, position + l, age);
+    }
+    return sum;
+}
+
+/* Moves the lanes that the stride keeps to the front. */
+INLINE vector_t compacted(vector_t v, span_t lanes)
+{
+    v = rotated_by(v, lanes.first);
+    UNROLL
+    for (int l = 1; l < LANES; l++) {
+        UNROLL
+        for (int stride = 2; stride * l < LANES; stride++)
+            v.lane[l] = lanes.step == stride ? v.lane[stride * l] : v.lane[l];
+    }
+    return v;
+}
+
+#endif
+
+INLINE sums_t widened(vector_t v, scaling_t scaling)
+{
+    sums_t sums;
+    UNROLL
+    for (int l = 0; l < LANES; l++)
+        sums.lane[l] = widen(v.lane[l], scaling);
+    return sums;
+}
+
+INLINE vector_t means(sums_t sums, job_t job, int depth, int row, int column)
+{
+    const float empty = job.result.empty;
+    const divisor_t outer = divisor_product(divisor_at(job.d, CLPOOL_SLOTS_D, depth, empty),
+                                            divisor_at(job.h, CLPOOL_SLOTS_H, row, empty));
+    divisor_t divisor = outer;
+    vector_t v;
+    UNROLL
+    for (int l = 0; l < LANES; l++) {
+        if (l < COLUMNS_PER_STEP)
+            divisor = divisor_product(outer, divisor_at(job.w, CLPOOL_SLOTS_W, column + l, empty));
+        v.lane[l] = result_of(sums.lane[l], divisor, job.result);
+    }
+    return v;
+}
+
+TASK kernel void CLPOOL_KERNEL_NAME(PIPELINE_PARAMETERS)
+{
+#if CLPOOL_COLUMN_LANES
+    sum_t columns[CLPOOL_SLOTS_W + LANES] IN_REGISTERS = {0};
+#else
+    BUFFER(pixel_word_t, pixel_buffer, CLPOOL_MAX_GROUPS);
+    sums_t recent_pixels[SHORT_DELAY(CLPOOL_SLOTS_W)] IN_REGISTERS = {{{0}}};
+    int in_pixel = 0;
+#endif
+    BUFFER(line_word_t, line_buffer, CLPOOL_MAX_LINE);
+    BUFFER(plane_word_t, plane_buffer, CLPOOL_MAX_PLANE);
+    sums_t recent_lines[SHORT_DELAY(CLPOOL_SLOTS_H)] IN_REGISTERS = {{{0}}};
+    sums_t recent_planes[SHORT_DELAY(CLPOOL_SLOTS_D)] IN_REGISTERS = {{{0}}};
+    port_t input = port_open(job.source);
+    port_t output = port_open(job.target);
+    cursor_t d = cursor_start(job.d);
+    cursor_t h = cursor_start(job.h);
+    cursor_t w = cursor_start(job.w);
+    int group = 0;
+    int in_line = 0;
+    int in_plane = 0;
+
+#if !CLPOOL_COLUMN_LANES
+    SAFE_BUFFER(pixel_buffer)
+#endif
+    SAFE_BUFFER(line_buffer)
+    SAFE_BUFFER(plane_buffer)
+    PIPELINED
+    for (index_t iteration = 0; iteration < job.iterations; iteration++) {
+        const bool has_input = is_input(job.d, d.position) && is_input(job.h, h.position) &&
+                               is_input(job.w, w.position);
+        sums_t sums = widened(READ(&input, job, has_input), job.result.scaling);
+        const bool pixel_ends = group == job.groups - 1 || CLPOOL_COLUMN_LANES;
+
+#if CLPOOL_COLUMN_LANES
+        sums = slide_columns(sums, columns, job.w, w.position);
+#else
+        pixel_word_t left = pixel_buffer[in_pixel];
+        sums = slide(sums, left.slot, recent_pixels, CLPOOL_SLOTS_W, job.w, w.position);
+        BUFFER_WRITE(pixel_buffer, true, in_pixel, left);
+        in_pixel = next_address(in_pixel, true, pixel_ends, CLPOOL_MAX_GROUPS);
+#endif
+        const span_t lanes = completed(w, job.w);
+        const bool has_row_sum = lanes.count > 0;
+
+        line_word_t above = line_buffer[in_line];
+        sums = slide(sums, above.slot, recent_lines, CLPOOL_SLOTS_H, job.h, h.position);
+        BUFFER_WRITE(line_buffer, has_row_sum, in_line, above);
+        const bool has_plane_sum = has_row_sum && completed(h, job.h).count > 0;
+
+        plane_word_t behind = plane_buffer[in_plane];
+        sums = slide(sums, behind.slot, recent_planes, CLPOOL_SLOTS_D, job.d, d.position);
+        BUFFER_WRITE(plane_buffer, has_plane_sum, in_plane, behind);
+        const bool has_output = has_plane_sum && completed(d, job.d).count > 0;
+
+        const vector_t results = means(sums, job, d.position, h.position, w.position);
+#if CLPOOL_COLUMN_LANES
+        WRITE(&output, job, compacted(results, lanes), has_output ? lanes.count : 0);
+#else
+        WRITE(&output, job, results, has_output ? port_count(output, job.lanes) : 0);
+#endif
+
+        const bool row_ends = cursor_step(&w, job.w, COLUMNS_PER_STEP, pixel_ends);
+        const bool plane_ends = cursor_step(&h, job.h, 1, row_ends);
+        cursor_step(&d, job.d, 1, plane_ends);
+        group = pixel_ends ? 0 : group + 1;
+        in_line = next_address(in_line, has_row_sum, row_ends, CLPOOL_MAX_LINE);
+        in_plane = next_address(in_plane, has_plane_sum, plane_ends, CLPOOL_MAX_PLANE);
+    }
+}

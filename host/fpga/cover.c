@@ -1,0 +1,268 @@
+/* Layers share a kernel unless their types, layouts, streams or pipelines differ. The kernel gets
+ * the largest of their maxima, and where their modes differ it takes the mode from the job. */
+#include "fpga/cover.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define DEFAULT_BUDGET (INT64_C(4) << 20)
+
+/* Past this span, line buffers cost more than a pipeline of running sums. */
+#define LARGEST_SMALL_WINDOW 7
+
+static const int64_t word_limits[STAGE_COUNT] = {PLANE_LIMIT, LINE_LIMIT, GROUPS_LIMIT};
+
+static clpool_status blame(const clpool_fpga_layer *layer, clpool_status status,
+                           clpool_error *error)
+{
+    if (status == CLPOOL_OK || !error)
+        return status;
+    const clpool_error cause = *error;
+    return FAIL(error, status, "layer '%s': %s", layer->name ? layer->name : "", cause.message);
+}
+
+static int64_t with_headroom(int64_t size, const clpool_fpga_params *params)
+{
+    return min64(ceil_div(size * (100 + params->headroom), 100), CLPOOL_MAX_EXTENT);
+}
+
+/* Raises a kernel's maxima to hold a layer whole, as far as a name has room for. */
+static void make_room(spec_t *spec, const problem_t *problem, const clpool_fpga_params *params)
+{
+    int64_t outputs[DIM_COUNT];
+    for (int dim = DIM_C; dim < DIM_COUNT; dim++) {
+        const int64_t size = max64(problem->target.size[dim], 1);
+        outputs[dim] = size > 1 ? with_headroom(size, params) : 1;
+    }
+    const bool adjacent = spec->column_lanes || is_adjacent(problem, DIM_C, spec->ends);
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        int64_t span = span_needed(problem_axis(problem, DIM_D + stage), spec->pipeline);
+        if (spec->pipeline == PIPELINE_BINS && span > 1)
+            span = with_headroom(span, params);
+        while (spec_span(spec, stage) < span && spec->slots[stage] < MAX_SLOTS)
+            spec->slots[stage]++;
+        const int64_t words =
+            words_needed(problem, spec, adjacent ? 1 << spec->lane_bits : 1, outputs, stage);
+        spec->words[stage] = (int)clamp64(words, spec->words[stage], word_limits[stage] - 1);
+    }
+}
+
+static void make_room_for_layer(spec_t *spec, const problem_t *problem,
+                                const clpool_fpga_params *params)
+{
+    /* A layer keeps its unfolded form too, for when it is a slice whose rows do not follow on. */
+    problem_t folded = *problem;
+    make_room(spec, problem, params);
+    if (spec->pipeline == PIPELINE_BINS && fold_whole_axes(&folded))
+        make_room(spec, &folded, params);
+}
+
+static spec_t spec_for(const cover_t *cover, size_t layer, int pipeline,
+                       const clpool_fpga_params *params)
+{
+    const problem_t *problem = &cover->problems[layer];
+    const clpool_fpga_layer *given = &cover->layers[layer];
+    const int widest = MAX_VECTOR_BYTES / (int)clpool_type_size(problem->type);
+    spec_t spec = {
+        .pipeline = pipeline,
+        .column_lanes = prefers_column_lanes(problem),
+        .type = (int)problem->type,
+        .padding_mode = MODE_ANY,
+        .divisor_mode = MODE_ANY,
+        .lane_bits =
+            __builtin_ctz((unsigned)(params->lanes ? lesser(params->lanes, widest) : widest)),
+        .words = {1, 1, 1},
+        .ends = ends_of(given->input_stream, given->output_stream),
+    };
+    if (spec.ends.reads || spec.ends.writes) /* a stream's order follows the layout alone */
+        spec.column_lanes = given->desc.layout != CLPOOL_CHANNELS_LAST;
+    make_room_for_layer(&spec, problem, params);
+    return spec;
+}
+
+static bool is_large(const problem_t *problem)
+{
+    bool large = true;
+    for (int dim = DIM_D; dim <= DIM_W; dim++)
+        large &= problem->target.size[dim] == 1;
+    for (int dim = DIM_D; dim <= DIM_W; dim++)
+        large |= problem_axis(problem, dim).window > LARGEST_SMALL_WINDOW;
+    return large;
+}
+
+/* The kernel that a layer would get by itself: the one with fewer tiles, or else by its window. */
+static clpool_status choose_spec(const cover_t *cover, size_t layer,
+                                 const clpool_fpga_params *params, spec_t *spec,
+                                 clpool_error *error)
+{
+    const problem_t *problem = &cover->problems[layer];
+    const int first = is_large(problem) ? PIPELINE_BINS : PIPELINE_WINDOW;
+    const spec_t both[] = {spec_for(cover, layer, first, params),
+                           spec_for(cover, layer, !first, params)};
+    schedule_t schedule;
+    if (check_layer(problem, NULL) != CLPOOL_OK ||
+        schedule_on(problem, &both[0], &schedule, NULL) != CLPOOL_OK || schedule.model.tiles > 1)
+        TRY(schedule_best(problem, both, COUNT_OF(both), PIPELINE_COUNT, both[0].ends, &schedule,
+                          error));
+    *spec = schedule.spec;
+    return CLPOOL_OK;
+}
+
+static bool can_share(const spec_t *a, const spec_t *b)
+{
+    return a->pipeline == b->pipeline && a->column_lanes == b->column_lanes && a->type == b->type &&
+           ends_equal(a->ends, b->ends);
+}
+
+static clpool_status add_layer(cover_t *cover, size_t layer, const clpool_fpga_params *params,
+                               clpool_error *error)
+{
+    clpool_resolved resolved;
+    TRY(clpool_resolve(&cover->layers[layer].desc, &resolved, error));
+    TRY(problem_of(&resolved, false, &cover->problems[layer], error));
+    spec_t own;
+    TRY(choose_spec(cover, layer, params, &own, error));
+    size_t kernel = 0;
+    while (kernel < cover->spec_count && !can_share(&cover->specs[kernel], &own))
+        kernel++;
+    if (kernel == cover->spec_count)
+        cover->specs[cover->spec_count++] = own;
+    make_room_for_layer(&cover->specs[kernel], &cover->problems[layer], params);
+    cover->placements[layer].kernel = kernel;
+    return CLPOOL_OK;
+}
+
+/* Whether another kernel, as it is, runs all of this one's layers untiled and nearly as fast. */
+static bool can_hand_over(const cover_t *cover, size_t from, size_t to)
+{
+    if (from == to || !ends_equal(cover->specs[from].ends, cover->specs[to].ends))
+        return false;
+    const ends_t ends = cover->specs[from].ends;
+    if ((ends.reads || ends.writes) &&
+        cover->specs[from].column_lanes != cover->specs[to].column_lanes)
+        return false;
+    for (size_t i = 0; i < cover->layer_count; i++) {
+        schedule_t now;
+        schedule_t then;
+        if (cover->placements[i].kernel == from &&
+            (schedule_on(&cover->problems[i], &cover->specs[from], &now, NULL) != CLPOOL_OK ||
+             schedule_on(&cover->problems[i], &cover->specs[to], &then, NULL) != CLPOOL_OK ||
+             then.model.tiles > 1 || then.model.cycles - now.model.cycles > now.model.cycles / 8))
+            return false;
+    }
+    return true;
+}
+
+static void drop_spare_kernels(cover_t *cover)
+{
+    for (size_t spare = cover->spec_count; spare-- > 0;) {
+        size_t heir = 0;
+        while (heir < cover->spec_count && !can_hand_over(cover, spare, heir))
+            heir++;
+        if (heir == cover->spec_count)
+            continue;
+        cover->spec_count--;
+        memmove(&cover->specs[spare], &cover->specs[spare + 1],
+                (cover->spec_count - spare) * sizeof *cover->specs);
+        for (size_t i = 0; i < cover->layer_count; i++) {
+            size_t *kernel = &cover->placements[i].kernel;
+            *kernel = *kernel == spare ? heir : *kernel;
+            *kernel -= *kernel > spare;
+        }
+    }
+}
+
+/* One of the layers' own modes if it serves them all, and else MODE_ANY. */
+static int common_mode(unsigned serving, unsigned own)
+{
+    return serving & own ? __builtin_ctz(serving & own) : MODE_ANY;
+}
+
+static void fix_modes(cover_t *cover, size_t kernel)
+{
+    unsigned paddings = ~0U;
+    unsigned divisors = ~0U;
+    unsigned own_paddings = 1U << PADDING_ZEROS;
+    unsigned own_divisors = 0;
+    for (size_t i = 0; i < cover->layer_count; i++) {
+        const problem_t *problem = &cover->problems[i];
+        if (cover->placements[i].kernel != kernel)
+            continue;
+        paddings &= padding_modes_serving(problem);
+        divisors &= divisor_modes_serving(problem);
+        own_paddings |= 1U << problem->geometry.w.padding_mode;
+        own_divisors |= 1U << problem->geometry.w.divisor_mode;
+    }
+    cover->specs[kernel].padding_mode = common_mode(paddings, own_paddings);
+    cover->specs[kernel].divisor_mode = common_mode(divisors, own_divisors);
+}
+
+int64_t spec_on_chip_bytes(const spec_t *spec)
+{
+    return spec_buffer_bytes(spec, STAGE_D) + spec_buffer_bytes(spec, STAGE_H) +
+           spec_buffer_bytes(spec, STAGE_W);
+}
+
+/* Takes a little off the largest buffer at a time. Those of streams stay, as they cannot tile. */
+static clpool_status meet_budget(cover_t *cover, int64_t budget, clpool_error *error)
+{
+    for (;;) {
+        int64_t total = 0;
+        int64_t largest = 0;
+        int *words = NULL;
+        for (spec_t *spec = cover->specs; spec < cover->specs + cover->spec_count; spec++) {
+            total += spec_on_chip_bytes(spec);
+            for (int stage = 0; stage < STAGE_COUNT && !spec->ends.reads && !spec->ends.writes;
+                 stage++) {
+                if (spec->words[stage] > 1 && spec_buffer_bytes(spec, stage) > largest) {
+                    largest = spec_buffer_bytes(spec, stage);
+                    words = &spec->words[stage];
+                }
+            }
+        }
+        if (total <= budget)
+            return CLPOOL_OK;
+        if (!words)
+            return UNSUPPORTED(error,
+                               "the budget is %" PRId64
+                               " on-chip bytes, and the layers need %" PRId64
+                               " with all but streams tiled",
+                               budget, total);
+        *words -= (int)ceil_div(*words, 64);
+    }
+}
+
+/* The kernel that a plan will choose, which may not be the one that was sized for the layer. */
+static clpool_status place_layer(cover_t *cover, size_t layer, clpool_error *error)
+{
+    clpool_fpga_placement *placement = &cover->placements[layer];
+    const problem_t *problem = &cover->problems[layer];
+    schedule_t schedule;
+    TRY(schedule_best(problem, cover->specs, cover->spec_count, PIPELINE_COUNT,
+                      cover->specs[placement->kernel].ends, &schedule, error));
+    for (placement->kernel = 0; !can_share(&cover->specs[placement->kernel], &schedule.spec);)
+        placement->kernel++;
+    const int64_t batch = problem->target.size[DIM_N];
+    const clpool_fpga_model one = schedule.model;
+    placement->model = (clpool_fpga_model){one.tiles, saturating_product(one.cycles, batch),
+                                           saturating_product(one.input_vectors, batch),
+                                           saturating_product(one.bytes_read, batch),
+                                           saturating_product(one.bytes_written, batch)};
+    return CLPOOL_OK;
+}
+
+clpool_status cover_layers(cover_t *cover, const clpool_fpga_params *params, clpool_error *error)
+{
+    for (size_t i = 0; i < cover->layer_count; i++)
+        TRY(blame(&cover->layers[i], add_layer(cover, i, params, error), error));
+    drop_spare_kernels(cover);
+    for (size_t kernel = 0; kernel < cover->spec_count; kernel++)
+        fix_modes(cover, kernel);
+    TRY(meet_budget(cover, params->on_chip_bytes ? params->on_chip_bytes : DEFAULT_BUDGET, error));
+    for (size_t i = 0; i < cover->layer_count; i++)
+        TRY(blame(&cover->layers[i], place_layer(cover, i, error), error));
+    return CLPOOL_OK;
+}

@@ -1,0 +1,237 @@
+#include "fpga/needs.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/type.h"
+
+#include <inttypes.h>
+
+/* Trailing padding costs iterations, so an axis may have this much, or its own size. */
+#define MAX_SCANNED_PADDING 256
+
+/* The bounds that result_of() in fpga/values.h relies on. */
+#define MAX_INTEGER_SUM (INT64_C(1) << 30)
+#define DENOMINATOR_BITS 61
+
+static const char *const axis_names[STAGE_COUNT] = {"depth", "height", "width"};
+
+static bool leaves_input(axis_t a)
+{
+    return a.outputs > 0 && !axis_stays_within(a, 0, a.size);
+}
+
+static bool reads_real_padding(axis_t a)
+{
+    return axis_has_real_padding(a) && leaves_input(a);
+}
+
+static clpool_status check_axis(axis_t a, const char *name, clpool_error *error)
+{
+    if (!leaves_input(a))
+        return CLPOOL_OK;
+    if (axis_has_real_padding(a) && a.dilation > 1)
+        return UNSUPPORTED(error, "the pipelines take %s padding only without dilation",
+                           padding_mode_name(a.padding_mode));
+    const int64_t scanned =
+        max64((int64_t)axis_end(a, a.outputs - 1) - a.size, 0) + max64(-axis_end(a, 0), 0);
+    const int64_t limit = clamp64(a.size, MAX_SCANNED_PADDING, CLPOOL_MAX_EXTENT / 2);
+    if (scanned > limit)
+        return UNSUPPORTED(error,
+                           "the pipelines pass over at most %" PRId64
+                           " positions of padding on this %s, and the layer needs %" PRId64,
+                           limit, name, scanned);
+    return CLPOOL_OK;
+}
+
+static clpool_status check_integer_range(const problem_t *problem, clpool_error *error)
+{
+    const type_info_t *type = type_info(problem->type);
+    const geometry_t *g = &problem->geometry;
+    const int64_t taps = problem_taps(problem);
+    const int64_t most_taps = MAX_INTEGER_SUM / (type->highest - type->lowest + 1);
+    if (taps > most_taps)
+        return UNSUPPORTED(
+            error, "the pipelines sum at most %" PRId64 " taps of %s, and the layer needs %" PRId64,
+            most_taps, type->name, taps);
+    const int64_t divisor =
+        g->w.divisor_mode == DIVISOR_FIXED ? imaxabs(g->scaling.fixed_divisor) : taps;
+    const int64_t largest = INT64_C(1) << (DENOMINATOR_BITS - g->scaling.shift);
+    if (divisor > largest)
+        return UNSUPPORTED(error,
+                           "at this ratio of scales the pipelines divide by at most %" PRId64
+                           ", and the layer needs %" PRId64,
+                           largest, divisor);
+    return CLPOOL_OK;
+}
+
+clpool_status check_layer(const problem_t *problem, clpool_error *error)
+{
+    if (problem->backward)
+        return UNSUPPORTED(error, "the FPGA pipelines run forward only");
+    if (problem->type == CLPOOL_FLOAT64)
+        return UNSUPPORTED(error, "the FPGA pipelines do not take float64; use float32");
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        TRY(check_axis(problem_axis(problem, DIM_D + stage), axis_names[stage], error));
+    return type_info(problem->type)->is_integer ? check_integer_range(problem, error) : CLPOOL_OK;
+}
+
+bool is_adjacent(const problem_t *problem, int dim, ends_t ends)
+{
+    const view_t *source = &problem->source;
+    const view_t *target = &problem->target;
+    return (ends.reads || source->pitch[dim] == 1 || source->size[dim] <= 1) &&
+           (ends.writes || target->pitch[dim] == 1 || target->size[dim] <= 1);
+}
+
+bool prefers_column_lanes(const problem_t *problem)
+{
+    const ends_t memory = {0};
+    return is_adjacent(problem, DIM_W, memory) &&
+           (!is_adjacent(problem, DIM_C, memory) || problem->geometry.channels == 1);
+}
+
+unsigned padding_modes_serving(const problem_t *problem)
+{
+    return problem_leaves_input(problem) ? 1U << problem->geometry.w.padding_mode | 1U << MODE_ANY
+                                         : ~0U;
+}
+
+unsigned divisor_modes_serving(const problem_t *problem)
+{
+    const axis_t w = problem->geometry.w;
+    const unsigned own = 1U << w.divisor_mode | 1U << MODE_ANY;
+    unsigned agreeing =
+        1U << DIVISOR_EXCLUDE_PAD | 1U << DIVISOR_INCLUDE_PAD | 1U << DIVISOR_KERNEL;
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        const axis_t a = problem_axis(problem, dim);
+        if (leaves_input(a) && !axis_has_real_padding(a))
+            agreeing &= ~(1U << DIVISOR_EXCLUDE_PAD);
+        if (leaves_input(a) && !axis_stays_within(a, -a.pad_begin, a.size + a.pad_end))
+            agreeing = 0;
+    }
+    return agreeing & own ? agreeing | own : own;
+}
+
+int axis_lag(axis_t a)
+{
+    if (!reads_real_padding(a))
+        return 0;
+    return greater(axis_source(a, axis_start(a, 0)) - (axis_end(a, 0) - 1), 0);
+}
+
+int64_t span_needed(axis_t a, int pipeline)
+{
+    const int64_t span = (int64_t)(a.window - 1) * a.dilation + 1;
+    if (pipeline == PIPELINE_BINS || !reads_real_padding(a))
+        return span;
+    const int64_t end = axis_end(a, a.outputs - 1);
+    const int64_t oldest = axis_source(a, (int)min64(end, a.size + a.pad_end) - 1);
+    return max64(span, end - oldest) + axis_lag(a);
+}
+
+int64_t words_needed(const problem_t *problem, const spec_t *spec, int lanes,
+                     const int64_t outputs[DIM_COUNT], int stage)
+{
+    const axis_t a = problem_axis(problem, DIM_D + stage);
+    const bool may_repeat = stage == STAGE_W && a.adaptive;
+    if (span_needed(a, spec->pipeline) == 1 && !may_repeat)
+        return 0;
+    const int64_t pixel = spec->column_lanes ? 1 : ceil_div(outputs[DIM_C], lanes);
+    if (stage == STAGE_W)
+        return pixel;
+    int64_t columns = outputs[DIM_W];
+    if (spec->column_lanes && spec->pipeline == PIPELINE_WINDOW) /* a word is a vector of inputs */
+        columns = min64(columns, ceil_div((columns - 1) * problem->geometry.w.stride, lanes) + 1);
+    return saturating_product(pixel * columns, stage == STAGE_D ? outputs[DIM_H] : 1);
+}
+
+bool bins_overlap(axis_t a, int stage)
+{
+    if (a.adaptive) /* only along W can several bins end at one position */
+        return stage != STAGE_W && a.outputs > a.size;
+    return a.outputs > 1 && a.stride < a.window - 1;
+}
+
+static clpool_status check_modes(const problem_t *problem, const spec_t *spec, clpool_error *error)
+{
+    const axis_t w = problem->geometry.w;
+    if (!(padding_modes_serving(problem) >> spec->padding_mode & 1U))
+        return UNSUPPORTED(error, "its padding mode is %s, and the layer needs %s",
+                           padding_mode_name(spec->padding_mode),
+                           padding_mode_name(w.padding_mode));
+    if (!(divisor_modes_serving(problem) >> spec->divisor_mode & 1U))
+        return UNSUPPORTED(error, "its divisor mode is %s, and the layer needs %s",
+                           divisor_mode_name(spec->divisor_mode),
+                           divisor_mode_name(w.divisor_mode));
+    return CLPOOL_OK;
+}
+
+static clpool_status check_stage(axis_t a, const spec_t *spec, int stage, clpool_error *error)
+{
+    const bool bins = spec->pipeline == PIPELINE_BINS;
+    if (!bins && a.adaptive)
+        return UNSUPPORTED(error, "the window pipeline takes no adaptive bins");
+    if (bins && (a.dilation > 1 || reads_real_padding(a)))
+        return UNSUPPORTED(error, "the bins pipeline takes neither dilation nor real padding");
+    if (spec->ends.reads && (a.crop_begin > 0 || a.crop_end > 0))
+        return UNSUPPORTED(error, "a stream cannot be cropped by negative pads");
+    const int64_t needed = span_needed(a, spec->pipeline);
+    if (needed > spec_span(spec, stage))
+        return UNSUPPORTED(
+            error, "its windows have a %s of at most %" PRId64 ", and the layer needs %" PRId64,
+            axis_names[stage], spec_span(spec, stage), needed);
+    return CLPOOL_OK;
+}
+
+clpool_status check_kernel(const problem_t *problem, const spec_t *spec, clpool_error *error)
+{
+    if (spec->type != (int)problem->type)
+        return UNSUPPORTED(error, "its type is %s, and the layer needs %s",
+                           clpool_type_name((clpool_type)spec->type),
+                           clpool_type_name(problem->type));
+    const bool streams = spec->ends.reads || spec->ends.writes;
+    if ((spec->column_lanes || streams) &&
+        !is_adjacent(problem, spec->column_lanes ? DIM_W : DIM_C, spec->ends))
+        return UNSUPPORTED(error, "it takes channels-%s, and the layer's %s are not adjacent",
+                           spec->column_lanes ? "first" : "last",
+                           spec->column_lanes ? "columns" : "channels");
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        TRY(check_stage(problem_axis(problem, DIM_D + stage), spec, stage, error));
+    return check_modes(problem, spec, error);
+}
+
+static bool is_covered_whole(axis_t a)
+{
+    return a.outputs == 1 && a.dilation == 1 && axis_start(a, 0) == 0 && axis_end(a, 0) == a.size;
+}
+
+static void make_whole(axis_t *a, int size)
+{
+    *a = (axis_t){.size = size,
+                  .outputs = 1,
+                  .window = size,
+                  .stride = 1,
+                  .dilation = 1,
+                  .padding_mode = a->padding_mode,
+                  .divisor_mode = a->divisor_mode};
+}
+
+bool fold_whole_axes(problem_t *problem)
+{
+    geometry_t *g = &problem->geometry;
+    view_t *source = &problem->source;
+    bool folded = false;
+    for (int dim = DIM_H; dim >= DIM_D && is_covered_whole(g->w); dim--) {
+        axis_t *a = dim == DIM_H ? &g->h : &g->d;
+        const int64_t size = (int64_t)a->size * g->w.size;
+        if (a->size == 1 || !is_covered_whole(*a) || size > CLPOOL_MAX_EXTENT ||
+            source->pitch[dim] != g->w.size * source->pitch[DIM_W])
+            break;
+        make_whole(&g->w, (int)size);
+        make_whole(a, 1);
+        source->size[DIM_W] = size;
+        source->size[dim] = 1;
+        folded = true;
+    }
+    return folded;
+}

@@ -1,0 +1,44 @@
+/* What a layer needs of a kernel. The same rules size an image and check a layer against one. */
+#ifndef CLPOOL_NEEDS_H
+#define CLPOOL_NEEDS_H
+
+#include "fpga/spec.h"
+#include "resolve/problem.h"
+
+#define UNSUPPORTED(error, ...) FAIL(error, CLPOOL_UNSUPPORTED, __VA_ARGS__)
+
+/* Fails on a layer that no kernel could take. */
+clpool_status check_layer(const problem_t *problem, clpool_error *error);
+
+/* Fails unless the kernel takes the layer, in tiles if need be. */
+clpool_status check_kernel(const problem_t *problem, const spec_t *spec, clpool_error *error);
+
+/* Whether the elements along a dimension are adjacent, in each tensor that is in memory. */
+bool is_adjacent(const problem_t *problem, int dim, ends_t ends);
+
+/* Whether lanes are best made of adjacent columns. */
+bool prefers_column_lanes(const problem_t *problem);
+
+/* A bit for each mode that gives the layer's results. */
+unsigned padding_modes_serving(const problem_t *problem);
+unsigned divisor_modes_serving(const problem_t *problem);
+
+/* How long after a window's last tap the window pipeline can sum it. */
+int axis_lag(axis_t a);
+
+/* The positions that a pipeline must span at once. */
+int64_t span_needed(axis_t a, int pipeline);
+
+/* The words that a stage's buffer needs for a tile of these sizes, at `lanes` channels to a vector;
+ * 0 if the stage keeps nothing. */
+int64_t words_needed(const problem_t *problem, const spec_t *spec, int lanes,
+                     const int64_t outputs[DIM_COUNT], int stage);
+
+/* Whether the bins pipeline can pass along a stage's axis only one window at a time. */
+bool bins_overlap(axis_t a, int stage);
+
+/* Makes one long row of the axes that a window covers whole, where their elements follow on. It
+ * says whether there were any. */
+bool fold_whole_axes(problem_t *problem);
+
+#endif

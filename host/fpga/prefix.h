@@ -1,0 +1,14 @@
+/* Giving one copy of a kernel's source names of its own, so that many can share a program. */
+#ifndef CLPOOL_PREFIX_H
+#define CLPOOL_PREFIX_H
+
+#include "clpool/base.h"
+
+#include <stdio.h>
+
+/* Writes `source` with the number of its copy in each name that has file scope, and then an #undef
+ * for each macro. By the kernels' conventions those names are the macros, the INLINE functions and
+ * the types, which end in _t. Names that start with "clpool" are left as they are. */
+clpool_status write_prefixed(FILE *out, const char *source, size_t copy, clpool_error *error);
+
+#endif

@@ -1,0 +1,194 @@
+#include "fpga/spec.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/type.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define NAME_PREFIX "clpool"
+#define TAG_BITS 22
+#define SUM_BYTES 4
+#define CASCADE_BITS 5 /* as in common/element.h */
+
+/* XRT leaves 30 characters for a name, so the fields are packed five bits to a character. */
+#define DIGIT_BITS 5
+#define NAME_DIGITS 21
+static const char digits[] = "0123456789abcdefghijklmnopqrstuv";
+
+static const struct {
+    size_t offset;
+    int bits;
+} fields[] = {
+    {offsetof(spec_t, pipeline), 1},
+    {offsetof(spec_t, column_lanes), 1},
+    {offsetof(spec_t, type), 3},
+    {offsetof(spec_t, padding_mode), 3},
+    {offsetof(spec_t, divisor_mode), 3},
+    {offsetof(spec_t, lane_bits), 3},
+    {offsetof(spec_t, slots[STAGE_D]), 5},
+    {offsetof(spec_t, slots[STAGE_H]), 5},
+    {offsetof(spec_t, slots[STAGE_W]), 5},
+    {offsetof(spec_t, words[STAGE_D]), 20},
+    {offsetof(spec_t, words[STAGE_H]), 18},
+    {offsetof(spec_t, words[STAGE_W]), 14},
+    {offsetof(spec_t, ends.reads), 1},
+    {offsetof(spec_t, ends.writes), 1},
+    {offsetof(spec_t, ends.tag), TAG_BITS},
+};
+
+ends_t ends_of(const char *input_stream, const char *output_stream)
+{
+    ends_t ends = {input_stream != NULL, output_stream != NULL, 0};
+    const char *const names[] = {input_stream ? input_stream : "",
+                                 output_stream ? output_stream : ""};
+    if (ends.reads || ends.writes)
+        ends.tag = (int)(hash_strings(names, COUNT_OF(names)).low % (1U << TAG_BITS));
+    return ends;
+}
+
+bool ends_equal(ends_t a, ends_t b)
+{
+    return a.reads == b.reads && a.writes == b.writes && a.tag == b.tag;
+}
+
+spec_name_t spec_name(const spec_t *spec)
+{
+    int packed[NAME_DIGITS] = {0};
+    int at = 0;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const int value = *(const int *)((const char *)spec + fields[i].offset);
+        for (int bit = 0; bit < fields[i].bits; bit++, at++)
+            packed[at / DIGIT_BITS] |= (value >> bit & 1) << at % DIGIT_BITS;
+    }
+    spec_name_t name = {""};
+    APPEND(name.text, NAME_PREFIX "%d_", INTERFACE_VERSION);
+    for (int i = 0; i < NAME_DIGITS; i++)
+        APPEND(name.text, "%c", digits[packed[i]]);
+    return name;
+}
+
+int spec_version(const char *name)
+{
+    const size_t length = strlen(NAME_PREFIX);
+    if (strncmp(name, NAME_PREFIX, length) != 0 || !isdigit((unsigned char)name[length]))
+        return 0;
+    char *end;
+    const long version = strtol(name + length, &end, 10);
+    return *end == '_' && version <= INT32_MAX ? (int)version : 0;
+}
+
+bool spec_parse(const char *name, spec_t *spec)
+{
+    if (spec_version(name) != INTERFACE_VERSION)
+        return false;
+    const char *packed = strchr(name, '_') + 1;
+    if (strlen(packed) != NAME_DIGITS || strspn(packed, digits) != NAME_DIGITS)
+        return false;
+    *spec = (spec_t){0};
+    int at = 0;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        int *value = (int *)((char *)spec + fields[i].offset);
+        for (int bit = 0; bit < fields[i].bits; bit++, at++) {
+            const int digit = (int)(strchr(digits, packed[at / DIGIT_BITS]) - digits);
+            *value |= (digit >> at % DIGIT_BITS & 1) << bit;
+        }
+    }
+    return spec->type < CLPOOL_TYPE_COUNT && padding_mode_name(spec->padding_mode) &&
+           divisor_mode_name(spec->divisor_mode) && spec->words[STAGE_D] > 0 &&
+           spec->words[STAGE_H] > 0 && spec->words[STAGE_W] > 0;
+}
+
+int64_t spec_span(const spec_t *spec, int stage)
+{
+    const int slots = spec->slots[stage];
+    if (spec->pipeline == PIPELINE_WINDOW)
+        return slots + 1;
+    if (slots == 0)
+        return 1;
+    const int bits =
+        slots * CASCADE_BITS + (stage == STAGE_W && spec->column_lanes) * spec->lane_bits;
+    const bool exact = type_info((clpool_type)spec->type)->is_integer;
+    return exact || bits > 30 ? CLPOOL_MAX_EXTENT : INT64_C(1) << bits;
+}
+
+int64_t spec_buffer_bytes(const spec_t *spec, int stage)
+{
+    const bool bins = spec->pipeline == PIPELINE_BINS;
+    int slots = spec->slots[stage];
+    if (stage == STAGE_W) /* bins also hold the pixel before; columns need no more than registers */
+        slots = spec->column_lanes ? 0 : slots + bins;
+    const int64_t sums = bins && spec->column_lanes ? 1 : 1 << spec->lane_bits;
+    return sums * SUM_BYTES * slots * spec->words[stage];
+}
+
+typedef struct {
+    const char *name, *define;
+} mode_names_t;
+
+static const mode_names_t padding_modes[MODE_ANY + 1] = {
+    [PADDING_ZEROS] = {"zeros", "PADDING_ZEROS"},
+    [PADDING_REPLICATE] = {"replicate", "PADDING_REPLICATE"},
+    [PADDING_REFLECT] = {"reflect", "PADDING_REFLECT"},
+    [MODE_ANY] = {"any", "MODE_ANY"},
+};
+
+static const mode_names_t divisor_modes[MODE_ANY + 1] = {
+    [DIVISOR_EXCLUDE_PAD] = {"exclude_pad", "DIVISOR_EXCLUDE_PAD"},
+    [DIVISOR_INCLUDE_PAD] = {"include_pad", "DIVISOR_INCLUDE_PAD"},
+    [DIVISOR_KERNEL] = {"kernel", "DIVISOR_KERNEL"},
+    [DIVISOR_FIXED] = {"fixed", "DIVISOR_FIXED"},
+    [MODE_ANY] = {"any", "MODE_ANY"},
+};
+
+const char *padding_mode_name(int mode)
+{
+    return padding_modes[mode].name;
+}
+
+const char *divisor_mode_name(int mode)
+{
+    return divisor_modes[mode].name;
+}
+
+void spec_describe(const spec_t *spec, char *text, size_t capacity)
+{
+    text_append(text, capacity,
+                "%s, %s, %d %s a cycle, %s padding, %s divisor, windows to %" PRId64 "x%" PRId64
+                "x%" PRId64,
+                spec->pipeline == PIPELINE_BINS ? "bins" : "window",
+                clpool_type_name((clpool_type)spec->type), 1 << spec->lane_bits,
+                spec->column_lanes ? "columns" : "channels", padding_mode_name(spec->padding_mode),
+                divisor_mode_name(spec->divisor_mode), spec_span(spec, STAGE_D),
+                spec_span(spec, STAGE_H), spec_span(spec, STAGE_W));
+    static const char *const buffers[] = {"plane", "line", "pixel"};
+    for (int stage = STAGE_W; stage >= STAGE_D; stage--)
+        if (spec_buffer_bytes(spec, stage) > 0)
+            text_append(text, capacity, ", %s of %d", buffers[stage], spec->words[stage]);
+    text_append(text, capacity, "%s%s", spec->ends.reads ? ", from a stream" : "",
+                spec->ends.writes ? ", to a stream" : "");
+}
+
+void spec_defines(const spec_t *spec, int vendor, char *text, size_t capacity)
+{
+    static const char *const vendors[] = {
+        [CLPOOL_FPGA_NO_VENDOR] = "VENDOR_NONE",
+        [CLPOOL_FPGA_INTEL] = "VENDOR_INTEL",
+        [CLPOOL_FPGA_AMD] = "VENDOR_AMD",
+        [VENDOR_ROLLED] = "VENDOR_ROLLED",
+    };
+    text_append(text, capacity,
+                "-DCLPOOL_KERNEL_NAME=%s -DCLPOOL_VENDOR=%s -DCLPOOL_TYPE=%s"
+                " -DCLPOOL_PADDING_MODE=%s -DCLPOOL_DIVISOR_MODE=%s -DCLPOOL_VECTOR_LANES=%d"
+                " -DCLPOOL_COLUMN_LANES=%d -DCLPOOL_SLOTS_D=%d -DCLPOOL_SLOTS_H=%d"
+                " -DCLPOOL_SLOTS_W=%d -DCLPOOL_MAX_PLANE=%d -DCLPOOL_MAX_LINE=%d"
+                " -DCLPOOL_MAX_GROUPS=%d",
+                spec_name(spec).text, vendors[vendor], type_info((clpool_type)spec->type)->define,
+                padding_modes[spec->padding_mode].define, divisor_modes[spec->divisor_mode].define,
+                1 << spec->lane_bits, spec->column_lanes, spec->slots[STAGE_D],
+                spec->slots[STAGE_H], spec->slots[STAGE_W], spec->words[STAGE_D],
+                spec->words[STAGE_H], spec->words[STAGE_W]);
+}

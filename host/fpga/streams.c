@@ -1,0 +1,135 @@
+#include "fpga/streams.h"
+
+#include "base/error.h"
+
+#include <string.h>
+
+#define MAX_NAME_LENGTH 48
+#define STREAM_DEPTH 64 /* in vectors; AMD takes powers of two from 16 */
+
+/* Each end of each layer is a use: the input's at an even index, and the output's after it. */
+static const char *name_of(const cover_t *cover, size_t use)
+{
+    const clpool_fpga_layer *layer = &cover->layers[use / 2];
+    return use % 2 ? layer->output_stream : layer->input_stream;
+}
+
+static const spec_t *spec_of(const cover_t *cover, size_t use)
+{
+    return &cover->specs[cover->placements[use / 2].kernel];
+}
+
+static bool same_stream(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
+static bool is_stream_name(const char *name)
+{
+    const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_");
+    return *name >= 'a' && !name[length] && length <= MAX_NAME_LENGTH &&
+           strncmp(name, "clpool", strlen("clpool")) != 0;
+}
+
+clpool_status check_stream_names(const clpool_fpga_layer *layer, clpool_fpga_vendor vendor,
+                                 clpool_error *error)
+{
+    const char *const names[] = {layer->input_stream, layer->output_stream};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (names[i] && !is_stream_name(names[i]))
+            return INVALID(
+                error,
+                "the stream '%s' needs a name of up to %d lower-case letters, digits and "
+                "underscores, which starts with a letter and not with clpool",
+                names[i], MAX_NAME_LENGTH);
+        if (names[i] && vendor == CLPOOL_FPGA_NO_VENDOR)
+            return INVALID(error, "the stream '%s' needs a vendor, intel or amd", names[i]);
+    }
+    return CLPOOL_OK;
+}
+
+static clpool_status check_pair(const cover_t *cover, size_t a, size_t b, clpool_error *error)
+{
+    const char *name = name_of(cover, a);
+    const spec_t *first = spec_of(cover, a);
+    const spec_t *second = spec_of(cover, b);
+    const bool same_end = a % 2 == b % 2;
+    if (!same_stream(name, name_of(cover, b)))
+        return name && same_end && ends_equal(first->ends, second->ends)
+                   ? INVALID(error, "the streams '%s' and '%s' hash alike; rename one", name,
+                             name_of(cover, b))
+                   : CLPOOL_OK;
+    if (first == second && !same_end)
+        return INVALID(error, "the stream '%s' is both the input and the output of a layer", name);
+    if (first != second && same_end)
+        return INVALID(error,
+                       "two kernels would %s the stream '%s': layers that share it need the same "
+                       "type, layout, pipeline and other end",
+                       a % 2 ? "write" : "read", name);
+    if (first->type != second->type || first->column_lanes != second->column_lanes)
+        return INVALID(error, "the two ends of the stream '%s' differ in type or layout", name);
+    return CLPOOL_OK;
+}
+
+clpool_status check_stream_uses(const cover_t *cover, clpool_error *error)
+{
+    for (size_t a = 0; a < 2 * cover->layer_count; a++)
+        for (size_t b = 0; b < a && name_of(cover, a); b++)
+            TRY(check_pair(cover, a, b, error));
+    return CLPOOL_OK;
+}
+
+static void write_stream(FILE *out, const char *name, const spec_t *spec, bool intel)
+{
+    static const char *const elements[CLPOOL_TYPE_COUNT] = {
+        [CLPOOL_FLOAT32] = "float", [CLPOOL_FLOAT16] = "ushort", [CLPOOL_BFLOAT16] = "ushort",
+        [CLPOOL_INT8] = "char",     [CLPOOL_UINT8] = "uchar",    [CLPOOL_INT16] = "short",
+    };
+    char type[MAX_NAME_LENGTH + 32] = "";
+    APPEND(type, "clpool_stream_%s_t", name);
+    fprintf(out, "\ntypedef struct {\n    %s lane[%d]; /* %s */\n} %s;\n\n", elements[spec->type],
+            1 << spec->lane_bits, spec->column_lanes ? "columns" : "channels", type);
+    fprintf(out, "%s %s %s __attribute__((%s(%d)));\n\n", intel ? "channel" : "pipe", type, name,
+            intel ? "depth" : "xcl_reqd_pipe_depth", STREAM_DEPTH);
+    fprintf(out, "static inline %s clpool_stream_%s_read(void)\n{\n", type, name);
+    if (intel)
+        fprintf(out, "    return read_channel_intel(%s);\n", name);
+    else
+        fprintf(out,
+                "    %s clpool_v;\n    read_pipe_block(%s, &clpool_v);\n    return clpool_v;\n",
+                type, name);
+    fprintf(out, "}\n\nstatic inline void clpool_stream_%s_write(%s clpool_v)\n{\n", name, type);
+    fprintf(out, "    %s(%s, %sclpool_v);\n}\n", intel ? "write_channel_intel" : "write_pipe_block",
+            name, intel ? "" : "&");
+}
+
+void write_streams(FILE *out, const cover_t *cover, clpool_fpga_vendor vendor)
+{
+    bool enabled = vendor != CLPOOL_FPGA_INTEL;
+    for (size_t use = 0; use < 2 * cover->layer_count; use++) {
+        const char *name = name_of(cover, use);
+        bool is_new = name != NULL;
+        for (size_t earlier = 0; earlier < use && is_new; earlier++)
+            is_new = !same_stream(name, name_of(cover, earlier));
+        if (!is_new)
+            continue;
+        if (!enabled)
+            fputs("\n#pragma OPENCL EXTENSION cl_intel_channels : enable\n", out);
+        enabled = true;
+        write_stream(out, name, spec_of(cover, use), vendor == CLPOOL_FPGA_INTEL);
+    }
+}
+
+void write_stream_defines(FILE *out, const clpool_fpga_layer *layer)
+{
+    if (layer->input_stream)
+        fprintf(out,
+                "#define CLPOOL_INPUT_VECTOR clpool_stream_%s_t\n"
+                "#define CLPOOL_READ_STREAM clpool_stream_%s_read\n",
+                layer->input_stream, layer->input_stream);
+    if (layer->output_stream)
+        fprintf(out,
+                "#define CLPOOL_OUTPUT_VECTOR clpool_stream_%s_t\n"
+                "#define CLPOOL_WRITE_STREAM clpool_stream_%s_write\n",
+                layer->output_stream, layer->output_stream);
+}

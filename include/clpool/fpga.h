@@ -1,0 +1,74 @@
+/* Generating the source of an FPGA image from a network's layers. It needs no device.
+ *
+ * A vendor's compiler turns that source into an image. Give the image to clpool_context_create(),
+ * and plan and enqueue its layers as on any other device.
+ */
+#ifndef CLPOOL_FPGA_H
+#define CLPOOL_FPGA_H
+
+#include "desc.h"
+
+#define CLPOOL_FPGA_NAME_SIZE 31
+
+typedef enum clpool_fpga_vendor {
+    CLPOOL_FPGA_NO_VENDOR, /* plain OpenCL C, with no streams and no recipe */
+    CLPOOL_FPGA_INTEL,
+    CLPOOL_FPGA_AMD,
+} clpool_fpga_vendor;
+
+typedef struct clpool_fpga_layer {
+    const char *name; /* for messages and comments */
+    clpool_desc desc;
+    /* NULL for memory, or the name of a channel (Intel) or pipe (AMD), which the source declares:
+     * up to 48 lower-case letters, digits and underscores, starting with a letter. */
+    const char *input_stream;
+    const char *output_stream;
+} clpool_fpga_layer;
+
+typedef struct clpool_fpga_params {
+    clpool_fpga_vendor vendor;
+    int lanes;             /* elements a cycle: a power of two. The default and limit is 512 bits */
+    int64_t on_chip_bytes; /* a budget for all buffers, beyond which layers are tiled; 0: 4 MiB */
+    int headroom;          /* in percent: room for more channels and larger sizes than are listed */
+} clpool_fpga_params;
+
+/* What a layer would cost at one loop iteration a cycle. It is a model: it leaves out stalls on
+ * memory, the pipeline's latency and the launches. */
+typedef struct clpool_fpga_model {
+    int64_t tiles; /* each is one launch */
+    int64_t cycles;
+    int64_t input_vectors;
+    int64_t bytes_read; /* from memory, so 0 for a stream, like the next */
+    int64_t bytes_written;
+} clpool_fpga_model;
+
+typedef struct clpool_fpga_kernel {
+    char name[CLPOOL_FPGA_NAME_SIZE];
+    char description[256]; /* its modes and limits, in words */
+    int64_t on_chip_bytes; /* in its buffers, before a compiler rounds them up to RAM blocks */
+} clpool_fpga_kernel;
+
+typedef struct clpool_fpga_placement {
+    size_t kernel;           /* an index into the design's kernels */
+    clpool_fpga_model model; /* for the whole batch */
+} clpool_fpga_placement;
+
+typedef struct clpool_fpga_design {
+    /* Self-contained OpenCL C. Every name in it but a stream's starts with "clpool" or "CLPOOL",
+     * and no macro outlives it, so it can share a program with other kernels. */
+    char *source;
+    char *recipe; /* a Makefile for the source as "pool.cl"; NULL with no vendor */
+    size_t kernel_count;
+    clpool_fpga_kernel *kernels;
+    clpool_fpga_placement *layers; /* one for each that was given */
+} clpool_fpga_design;
+
+/* Covers the layers with as few kernels as it can. `params` may be NULL. */
+CLPOOL_API clpool_status clpool_fpga_generate(const clpool_fpga_layer *layers, size_t count,
+                                              const clpool_fpga_params *params,
+                                              clpool_fpga_design *design, clpool_error *error);
+
+/* Frees what a design holds, and zeroes it. */
+CLPOOL_API void clpool_fpga_design_release(clpool_fpga_design *design);
+
+#endif
