@@ -14,6 +14,7 @@ typedef struct {
 
 extern const command bench_command;
 extern const command devices_command;
+extern const command fpga_command;
 extern const command explain_command;
 extern const command run_command;
 extern const command verify_command;

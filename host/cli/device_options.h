@@ -9,9 +9,10 @@
 typedef struct {
     const char *device;
     const char *cache_dir;
+    const char *image;
 } device_options;
 
-/* --device and --cache-dir. */
+/* --device, --cache-dir and --image. */
 option_group device_group(device_options *options);
 
 clpool_context *open_context(const device_options *options);

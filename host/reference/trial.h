@@ -33,4 +33,8 @@ typedef struct {
  * -1 after a failure. */
 int trial_sweep(clpool_context *context, const sweep_params *sweep, clpool_error *error);
 
+/* The same for up to `layers` that the context's FPGA image takes. `kernels` may be NULL. */
+int trial_sweep_image(clpool_context *context, const char *kernels, uint64_t seed, int layers,
+                      clpool_error *error);
+
 #endif

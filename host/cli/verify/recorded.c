@@ -1,6 +1,6 @@
 #include "cli/verify/recorded.h"
 
-#include "cli/report.h"
+#include "cli/json_layer.h"
 #include "reference/elements.h"
 #include "reference/reference.h"
 
@@ -111,24 +111,8 @@ bool recorded_read(const json_t *object, recorded_case *recorded, clpool_error *
 
 clpool_status recorded_layer(const recorded_case *recorded, clpool_desc *desc, clpool_error *error)
 {
-    char **words = (char **)allocated(calloc(json_object_size(recorded->args) + 2, sizeof *words));
-    size_t count = 0;
-    if (recorded->api)
-        words[count++] = formatted("api=%s", recorded->api);
-    const char *name;
-    json_t *value;
-    json_object_foreach (recorded->args, name, value) {
-        char *text = allocated(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT));
-        words[count++] = formatted("%s=%s", name, text);
-        free(text);
-    }
     *desc = (clpool_desc){
         .type = recorded->type, .layout = recorded->layout, .ndim = recorded->input.ndim};
     memcpy(desc->shape, recorded->input.shape, sizeof desc->shape);
-    const clpool_status status =
-        clpool_desc_parse(desc, recorded->framework, (const char *const *)words, error);
-    while (count > 0)
-        free(words[--count]);
-    free((void *)words);
-    return status;
+    return parse_json_arguments(desc, recorded->framework, recorded->api, recorded->args, error);
 }

@@ -1,0 +1,11 @@
+/* The subcommands of `clpool fpga`, each in a file of its own. */
+#ifndef CLI_FPGA_H
+#define CLI_FPGA_H
+
+#include "command.h"
+
+extern const command fpga_generate_command;
+extern const command fpga_compile_command;
+extern const command fpga_check_command;
+
+#endif

@@ -1,0 +1,65 @@
+/* clpool fpga check */
+#include "device_options.h"
+#include "fpga.h"
+#include "layer_file.h"
+#include "reference/trial.h"
+#include "report.h"
+#include "verify/tally.h"
+
+typedef struct {
+    int64_t seed;
+    bool json;
+    device_options device;
+} settings;
+
+static const option rows[] = {
+    {"--seed", "N", OPTION_NUMBER, offsetof(settings, seed), "of the random inputs; default: 1"},
+    JSON_OPTION(settings, json),
+    {0},
+};
+
+static void check_layer(clpool_context *context, const clpool_fpga_layer *layer, rng *r,
+                        tally *counts)
+{
+    clpool_error error;
+    fprintf(stderr, "%s: ", layer->name);
+    if (layer->input_stream || layer->output_stream) {
+        fputs("skipped, as a stream needs the kernel at its other end\n", stderr);
+        counts->skipped++;
+    } else if (trial_run(context, &layer->desc, &(clpool_plan_params){.kernels = "fpga"}, r,
+                         &error)) {
+        fputs("passed\n", stderr);
+        counts->passed++;
+    } else {
+        fputs("failed\n", stderr);
+        tally_failure(counts, layer->name, error.message);
+    }
+}
+
+static int run_check(char **words)
+{
+    settings s = {.seed = 1};
+    const option_group groups[] = {{"Options", rows, &s}, device_group(&s.device), {0}};
+    if (parse_options(&fpga_check_command, groups, words, 1) == 0 || !s.device.image)
+        fail_usage("give a layer file and --image FILE; see `clpool fpga check --help`");
+    layer_file file = layer_file_read(words[0]);
+    clpool_context *context = open_context(&s.device);
+    tally counts = tally_create(s.json);
+    rng r = (rng)s.seed;
+    for (size_t i = 0; i < file.count; i++)
+        check_layer(context, &file.layers[i], &r, &counts);
+    const int status = tally_finish(&counts, &clpool_context_device(context)->profile);
+    clpool_context_destroy(&context);
+    layer_file_release(&file);
+    return status;
+}
+
+const command fpga_check_command = {
+    .name = "fpga check",
+    .summary = "Run each layer of a file on an image, with random inputs, against the reference.",
+    .usage = "LAYERS.json --image FILE [OPTIONS]",
+    .details = "A layer that the image cannot serve fails, and a failure gives exit status 1.\n",
+    .examples = "  clpool fpga check layers.json --image image/pool.aocx\n"
+                "  clpool fpga check layers.json --image image/pool.cl --device cpu\n",
+    .run = run_check,
+};

@@ -1,0 +1,24 @@
+/* A layer file: a network's pooling layers, as JSON.
+ *
+ *     {"version": 1, "layers": [{"name": "pool1", "shape": [1, 64, 56, 56], "dtype": "float32",
+ *                                "layout": "channels_first", "like": "onnx", "args": {...}}]}
+ *
+ * "layout" and "like" may be left out. On an FPGA, "input_stream" and "output_stream" name streams.
+ */
+#ifndef CLI_LAYER_FILE_H
+#define CLI_LAYER_FILE_H
+
+#include <clpool.h>
+#include <jansson.h>
+
+typedef struct {
+    size_t count; /* at least 1 */
+    clpool_fpga_layer *layers;
+    json_t *root; /* owns the layers' strings */
+} layer_file;
+
+/* Each layer has a name of its own, and resolves. A failure names the file and the layer. */
+layer_file layer_file_read(const char *path);
+void layer_file_release(layer_file *file);
+
+#endif
