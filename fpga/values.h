@@ -48,7 +48,7 @@ INLINE vector_t pick_vector(bool first, vector_t a, vector_t b)
 {
     UNROLL
     for (int l = 0; l < LANES; l++)
-        b.lane[l] = first ? a.lane[l] : b.lane[l];
+        b.lane[l] = (element_t)(first ? a.lane[l] : b.lane[l]);
     return b;
 }
 

@@ -136,7 +136,7 @@ INLINE vector_t compacted(vector_t v, span_t lanes)
     for (int l = 1; l < LANES; l++) {
         UNROLL
         for (int stride = 2; stride * l < LANES; stride++)
-            v.lane[l] = lanes.step == stride ? v.lane[stride * l] : v.lane[l];
+            v.lane[l] = (element_t)(lanes.step == stride ? v.lane[stride * l] : v.lane[l]);
     }
     return v;
 }
