@@ -1,6 +1,6 @@
 """Every recorded case without a quirk passes under every family.
 
-A tuned family compiles about 200 programs for all of them, so the quick run gives it two files.
+A tuned family compiles up to 200 programs for all of them, so the quick run gives it two files.
 The full run also repeats the channels to 67, which reaches the vector loops and their tails.
 """
 
@@ -38,5 +38,5 @@ def test_recorded_cases(family):
     reports = [verify(files, family)]
     if FULL:
         reports.append(verify(files, family, "--channels", "67"))
-    if family == "cpu":
+    if family != "generic":
         assert all(report["on_generic"] < 0.15 * report["ran"] for report in reports)

@@ -53,6 +53,24 @@ START_TEST(a_smaller_batch_writes_only_its_images)
 }
 END_TEST
 
+START_TEST(wide_loads_are_kept_from_unaligned_tensors)
+{
+    const clpool_desc desc = {
+        .layout = CLPOOL_CHANNELS_LAST, .ndim = 4, .shape = {2, 32, 32, 64}, .kernel = {2, 2}};
+    clpool_plan_params params = shared_programs("gpu", CLPOOL_FORWARD);
+    job promised = job_create(test_context(), &desc, &params);
+    promised.enqueue.input_offset = 1;
+    assert_refused(&promised, promised.enqueue, CLPOOL_INVALID_BUFFER, "16-byte");
+    params.aligned = false;
+    job ready = job_create(test_context(), &desc, &params);
+    ready.enqueue.input_offset = 1;
+    ASSERT_OK(clpool_enqueue(ready.plan, &ready.enqueue, &failure));
+    assert_job_done(&ready);
+    job_destroy(&promised);
+    job_destroy(&ready);
+}
+END_TEST
+
 START_TEST(a_buffer_may_be_just_large_enough)
 {
     job j = plain_job();
@@ -224,6 +242,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, any_offsets_work_without_a_compile, 0, FAMILY_COUNT);
     tcase_add_loop_test(tests, a_smaller_batch_writes_only_its_images, 0, FAMILY_COUNT);
+    tcase_add_test(tests, wide_loads_are_kept_from_unaligned_tensors);
     tcase_add_test(tests, a_buffer_may_be_just_large_enough);
     tcase_add_test(tests, unusable_buffers_are_refused);
     tcase_add_test(tests, overlap_is_seen_through_sub_buffers);

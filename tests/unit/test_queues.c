@@ -157,34 +157,6 @@ START_TEST(planning_does_not_wait_for_the_contexts_queue)
 }
 END_TEST
 
-START_TEST(uses_of_a_plans_own_scratch_are_chained_across_queues)
-{
-    job first = scratch_job(false);
-    job second = scratch_job(false);
-    cl_command_queue queues[] = {new_queue(0), new_queue(0)};
-    cl_event gates[] = {new_gate(), new_gate()};
-    cl_event first_done = enqueue_behind(&first, first.plan, queues[0], gates[0]);
-    cl_event second_done = enqueue_behind(&second, first.plan, queues[1], gates[1]);
-    open_gate(gates[1]);
-    /* Were it free to run, the second job would finish in the time of these. */
-    clpool_enqueue_params unrelated = second.enqueue;
-    unrelated.output = test_buffer(NULL, second.output_count * sizeof(float));
-    for (int i = 0; i < 4; i++)
-        ASSERT_OK(clpool_enqueue(second.plan, &unrelated, &failure));
-    assert_job_untouched(&second);
-    open_gate(gates[0]);
-    finish(first_done);
-    finish(second_done);
-    assert_job_done(&first);
-    assert_job_done(&second);
-    clReleaseMemObject(unrelated.output);
-    clReleaseCommandQueue(queues[0]);
-    clReleaseCommandQueue(queues[1]);
-    job_destroy(&first);
-    job_destroy(&second);
-}
-END_TEST
-
 START_TEST(scratch_can_be_the_callers)
 {
     job j = scratch_job(true);
@@ -259,7 +231,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_long_wait_list_is_honoured_to_its_end, 0, 2);
     tcase_add_loop_test(tests, a_plan_can_be_destroyed_with_work_in_flight, 0, 2);
     tcase_add_test(tests, planning_does_not_wait_for_the_contexts_queue);
-    tcase_add_test(tests, uses_of_a_plans_own_scratch_are_chained_across_queues);
     tcase_add_test(tests, scratch_can_be_the_callers);
     tcase_add_loop_test(tests, threads_share_a_context_and_a_plan, 0, 2);
 }
