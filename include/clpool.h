@@ -16,5 +16,6 @@
 #include "clpool/frameworks.h"
 #include "clpool/host.h"
 #include "clpool/plan.h"
+#include "clpool/tuning.h"
 
 #endif

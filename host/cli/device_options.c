@@ -9,6 +9,9 @@ static const option device_rows[] = {
      "or the best one present"},
     {"--cache-dir", "DIR", OPTION_TEXT, offsetof(device_options, cache_dir),
      "where compiled programs are kept, or off; default: $CLPOOL_CACHE_DIR, or ~/.cache/clpool"},
+    {"--tuning-file", "FILE", OPTION_TEXT, offsetof(device_options, tuning_file),
+     "where `clpool tune` keeps its winners, or off; default: $CLPOOL_TUNING_FILE, or in the "
+     "cache"},
     {"--image", "FILE", OPTION_TEXT, offsetof(device_options, image),
      "run on an FPGA image: an .aocx or an .xclbin, or its .cl source on a device with a compiler"},
     {0},
@@ -34,8 +37,10 @@ option_group device_group(device_options *options)
 
 clpool_context *open_context(const device_options *options)
 {
-    const clpool_context_params params = {
-        .selector = options->device, .cache_dir = options->cache_dir, .image = options->image};
+    const clpool_context_params params = {.selector = options->device,
+                                          .cache_dir = options->cache_dir,
+                                          .tuning_file = options->tuning_file,
+                                          .image = options->image};
     clpool_context *context;
     clpool_error error;
     require(clpool_context_create(&params, &context, &error), &error);

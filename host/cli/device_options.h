@@ -9,10 +9,11 @@
 typedef struct {
     const char *device;
     const char *cache_dir;
+    const char *tuning_file;
     const char *image;
 } device_options;
 
-/* --device, --cache-dir and --image. */
+/* --device, --cache-dir, --tuning-file and --image. */
 option_group device_group(device_options *options);
 
 clpool_context *open_context(const device_options *options);

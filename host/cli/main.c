@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &devices_command, &run_command, &explain_command, &verify_command, &bench_command,
-    &fpga_command,    NULL,
+    &devices_command, &run_command,  &explain_command, &verify_command,
+    &bench_command,   &tune_command, &fpga_command,    NULL,
 };
 
 static void print_commands(FILE *stream)

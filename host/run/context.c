@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "run/device.h"
+#include "run/tuning_file.h"
 
 #include <stdlib.h>
 
@@ -55,6 +56,8 @@ static clpool_status open_device(clpool_context *context, const clpool_context_p
     TRY(open_cl_context(params->context, context->device.id, &context->cl, error));
     programs_init(&context->programs, context->cl, &context->device, params->cache_dir);
     TRY(image_open(&context->image, &context->programs, params, error));
+    TRY(tuning_file_locate(params->tuning_file, context->programs.disk.folder, context->tuning_file,
+                           error));
     TRY(open_queue(context, &context->queue, error));
     return open_queue(context, &context->planning_queue, error);
 }

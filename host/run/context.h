@@ -13,6 +13,7 @@ struct clpool_context {
     cl_command_queue queue;
     cl_command_queue planning_queue; /* so that planning never waits behind the caller's work */
     programs_t programs;
+    char tuning_file[PATH_MAX]; /* empty if there is none */
     image_t image;
 };
 

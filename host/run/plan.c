@@ -1,6 +1,7 @@
 #include "run/plan.h"
 
 #include "base/error.h"
+#include "run/tune.h"
 
 #include <stdlib.h>
 
@@ -15,7 +16,7 @@ static clpool_status build_routes(clpool_plan *plan, const clpool_plan_params *p
         .input_stream = params->input_stream,
         .output_stream = params->output_stream,
     };
-    TRY(route_build(&plan->best, plan->context, &request, params->kernels, error));
+    TRY(route_build_tuned(&plan->best, plan->context, &request, params, error));
     if (params->aligned || !plan->best.selection.recipe.needs_alignment)
         return CLPOOL_OK;
 

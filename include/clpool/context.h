@@ -56,6 +56,9 @@ typedef struct clpool_context_params {
      * source. */
     const char *image;
     cl_program program;
+    /* Where the winners of tuning are kept. NULL takes $CLPOOL_TUNING_FILE, or else a file in
+     * `cache_dir`. "off" keeps none. */
+    const char *tuning_file;
 } clpool_context_params;
 
 /* `params` may be NULL. A context can be shared between threads. */

@@ -18,6 +18,13 @@ typedef enum clpool_binding {
     CLPOOL_RUNTIME,       /* as arguments: a few programs serve every shape */
 } clpool_binding;
 
+/* How a plan uses the context's tuning file; see tuning.h. clpool_choose() never does. */
+typedef enum clpool_tuning {
+    CLPOOL_TUNED_IF_STORED,
+    CLPOOL_TUNE, /* tunes the layer first, which takes seconds, unless a winner is stored */
+    CLPOOL_UNTUNED,
+} clpool_tuning;
+
 typedef struct clpool_plan_params {
     clpool_direction direction;
     clpool_binding binding;
@@ -35,6 +42,7 @@ typedef struct clpool_plan_params {
      */
     const char *input_stream;
     const char *output_stream;
+    clpool_tuning tuning;
 } clpool_plan_params;
 
 /* What was chosen for a layer, and why. */

@@ -1,0 +1,32 @@
+/* A layer's tensors on the device, for checking and timing routes. */
+#ifndef CLPOOL_TUNING_RIG_H
+#define CLPOOL_TUNING_RIG_H
+
+#include "run/route.h"
+
+typedef struct {
+    clpool_context *context;
+    const problem_t *problem;
+    launch_t launch;
+    size_t scratch_bytes;
+    /* The generic kernel can be very slow, so results are compared on the first images alone. */
+    int64_t checked_batch;
+    size_t checked_start, checked_bytes; /* in the target's buffer */
+    unsigned char *expected, *found;
+} tuning_rig_t;
+
+/* A rig that failed can be released too. */
+clpool_status tuning_rig_create(tuning_rig_t *rig, clpool_context *context,
+                                const request_t *request, clpool_error *error);
+void tuning_rig_release(tuning_rig_t *rig);
+
+/* Fails unless the route gives the generic kernel's results. It comes before any timing of it. */
+clpool_status tuning_rig_check(tuning_rig_t *rig, const route_t *route, clpool_error *error);
+
+/* The least time of a run, over a few short rounds. */
+clpool_status tuning_rig_time(const tuning_rig_t *rig, const route_t *route, double *seconds,
+                              clpool_error *error);
+
+double monotonic_seconds(void);
+
+#endif
