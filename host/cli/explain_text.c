@@ -107,7 +107,7 @@ static const char *remedy(const clpool_translation *t)
     if (t->pads_first)
         return t->multiplies_after ? "needs a pad layer before and a product after"
                                    : "needs a pad layer before";
-    return t->multiplies_after ? "needs a product after" : "other arguments give the same";
+    return t->multiplies_after ? "needs a product after" : "the same with:";
 }
 
 static void print_survey(const reading *r)
@@ -127,8 +127,12 @@ static void print_survey(const reading *r)
         putchar('\n');
     for (int i = 0; i < r->port_count; i++) {
         const clpool_translation *t = &r->ports[i].translation;
-        if (t->by_default != CLPOOL_NO_DIFFERENCE)
-            printf("  %-12s %-19s %s\n", r->ports[i].like, differences[t->by_default], remedy(t));
+        if (t->by_default == CLPOOL_NO_DIFFERENCE)
+            continue;
+        printf("  %-12s %-19s %s", r->ports[i].like, differences[t->by_default], remedy(t));
+        if (!t->reason[0])
+            print_arguments(t);
+        putchar('\n');
     }
 }
 

@@ -80,7 +80,6 @@ typedef struct {
     const choice_t *choices;
 } parameter_t;
 
-#define PARAMETERS(...) ((const parameter_t[]){__VA_ARGS__, {0}})
 #define MAX_PARAMETERS 24
 
 /* One axis of a call, once SAME has become pads. */
@@ -111,7 +110,7 @@ typedef struct {
 struct function {
     /* Its name, then other names, with spaces between. A # stands for the rank. */
     const char *names;
-    const parameter_t *parameters;
+    const parameter_t *parameters; /* ends with a NULL name */
     /* Applies the framework's refusals and corrections to call->desc. In a layer with a kernel,
      * the pads and output_size are already worked out by clpool's rules. May be NULL. */
     clpool_status (*rule)(call_t *call, clpool_error *error);
@@ -132,8 +131,6 @@ typedef struct framework {
     unsigned (*quirks)(const call_t *call);
 } framework_t;
 
-#define FUNCTIONS(...) ((const function_t[]){__VA_ARGS__, {0}})
-
 extern const function_t own_names;
 extern const framework_t preset_pytorch, preset_tensorflow, preset_tflite, preset_tfjs, preset_flax,
     preset_mxnet, preset_caffe, preset_ivy, preset_onnx, preset_onnxruntime, preset_onednn,
@@ -141,7 +138,8 @@ extern const framework_t preset_pytorch, preset_tensorflow, preset_tflite, prese
 
 /* What presets share. */
 
-extern const choice_t layout_letters[], same_or_valid[], ceil_flag[], include_pad_flag[];
+extern const choice_t layout_letters[], same_or_valid[], ceil_flag[], include_pad_flag[],
+    zero_or_nan[];
 
 static inline bool was_given(const call_t *call, role_t role)
 {

@@ -36,7 +36,7 @@ static clpool_status wrong_form(const reading_t *r)
         int count;
         const char *text;
     } forms[] = {
-        {SIZES | HEIGHT | WIDTH | BEGINS_ENDS, 1, "whole number"},
+        {ANY_NUMBERS, 1, "whole number"},
         {rank > 1 ? PER_AXIS : 0, rank, "numbers (one for each spatial axis)"},
         {PER_DIM, rank + 2, "numbers (1 for the batch and the channels)"},
         {PAIRS, rank, "[begin,end] pair(s) in a list"},
@@ -56,6 +56,8 @@ static clpool_status wrong_form(const reading_t *r)
             APPEND(why, "%s%d %s", before, forms[i].count, forms[i].text);
             before = " or ";
         }
+    if (r->parameter->role <= ROLE_PAD && r->parameter->form & ANY_NUMBERS)
+        APPEND(why, "; the input is %dD, besides its batch and channels", rank);
     return bad_value(r, why);
 }
 

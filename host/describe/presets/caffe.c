@@ -24,23 +24,28 @@ static clpool_status rule(call_t *call, clpool_error *error)
     return CLPOOL_OK;
 }
 
-const framework_t preset_caffe = {
-    "caffe",
-    .quirks = far_empty_window,
-    .functions = FUNCTIONS(
-        {"Pooling",
-         PARAMETERS({"pool", ROLE_NONE, IMPLIED, .choices = CHOICES({"AVE", 0})},
-                    {"kernel_size", ROLE_KERNEL, .form = NUMBER},
-                    {"kernel_h", ROLE_KERNEL, .form = HEIGHT},
-                    {"kernel_w", ROLE_KERNEL, .form = WIDTH},
-                    {"stride", ROLE_STRIDE, NUMBER, .fallback = "1"},
-                    {"stride_h", ROLE_STRIDE, .form = HEIGHT},
-                    {"stride_w", ROLE_STRIDE, .form = WIDTH}, {"pad", ROLE_PAD, .form = NUMBER},
-                    {"pad_h", ROLE_PAD, .form = HEIGHT}, {"pad_w", ROLE_PAD, .form = WIDTH},
-                    {"round_mode", ROLE_ROUNDING, 0, "CEIL",
-                     CHOICES({"CEIL", CLPOOL_CEIL}, {"FLOOR", CLPOOL_FLOOR})},
-                    {"global_pooling", ROLE_GLOBAL, .choices = FLAG(false, true)},
-                    {"engine", .role = ROLE_NONE}),
-         rule, .lowest_rank = 2, .highest_rank = 2, .layout = CLPOOL_CHANNELS_FIRST,
-         .empty = CLPOOL_NAN}),
+static const parameter_t pooling[] = {
+    {"pool", ROLE_NONE, IMPLIED, .choices = CHOICES({"AVE", 0})},
+    {"kernel_size", ROLE_KERNEL, .form = NUMBER},
+    {"kernel_h", ROLE_KERNEL, .form = HEIGHT},
+    {"kernel_w", ROLE_KERNEL, .form = WIDTH},
+    {"stride", ROLE_STRIDE, NUMBER, .fallback = "1"},
+    {"stride_h", ROLE_STRIDE, .form = HEIGHT},
+    {"stride_w", ROLE_STRIDE, .form = WIDTH},
+    {"pad", ROLE_PAD, .form = NUMBER},
+    {"pad_h", ROLE_PAD, .form = HEIGHT},
+    {"pad_w", ROLE_PAD, .form = WIDTH},
+    {"round_mode", ROLE_ROUNDING, 0, "CEIL",
+     CHOICES({"CEIL", CLPOOL_CEIL}, {"FLOOR", CLPOOL_FLOOR})},
+    {"global_pooling", ROLE_GLOBAL, .choices = FLAG(false, true)},
+    {"engine", .role = ROLE_NONE},
+    {0},
 };
+
+static const function_t functions[] = {
+    {"Pooling", pooling, rule, .lowest_rank = 2, .highest_rank = 2, .layout = CLPOOL_CHANNELS_FIRST,
+     .empty = CLPOOL_NAN},
+    {0},
+};
+
+const framework_t preset_caffe = {"caffe", functions, far_empty_window};

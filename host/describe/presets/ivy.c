@@ -67,34 +67,48 @@ static unsigned quirks(const call_t *call)
 
 #define FRONTEND "ivy.functional.frontends.torch.nn.functional."
 
-const framework_t preset_ivy = {
-    "ivy",
-    .quirks = quirks,
-    .functions = FUNCTIONS(
-        {"ivy.avg_pool#d",
-         PARAMETERS({"kernel", ROLE_KERNEL, .form = SIZES | REQUIRED},
-                    {"strides", ROLE_STRIDE, .form = SIZES | REQUIRED},
-                    {"padding", ROLE_PAD, NUMBER | PAIRS | REQUIRED, .choices = same_or_valid},
-                    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
-                    {"count_include_pad", ROLE_DIVISOR, 0, "false", include_pad_flag},
-                    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
-                    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER}),
-         rule, .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_NAN, .allows_no_output = true},
-        {FRONTEND "avg_pool#d",
-         PARAMETERS({"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
-                    {"stride", ROLE_STRIDE, .form = SIZES}, {"padding", ROLE_PAD, .form = SIZES},
-                    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
-                    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
-                    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D}),
-         rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN, .allows_no_output = true},
-        {"ivy.adaptive_avg_pool1d",
-         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = NUMBER | REQUIRED}), .highest_rank = 1,
-         .layout = CLPOOL_CHANNELS_FIRST},
-        {"ivy.adaptive_avg_pool2d",
-         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
-                    {"data_format", ROLE_LAYOUT, .choices = layout_letters}),
-         .lowest_rank = 2, .highest_rank = 2, .layout = CLPOOL_CHANNELS_LAST},
-        {FRONTEND "adaptive_avg_pool#d",
-         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED}), .highest_rank = 2,
-         .layout = CLPOOL_CHANNELS_FIRST}),
+static const parameter_t functional[] = {
+    {"kernel", ROLE_KERNEL, .form = SIZES | REQUIRED},
+    {"strides", ROLE_STRIDE, .form = SIZES | REQUIRED},
+    {"padding", ROLE_PAD, NUMBER | PAIRS | REQUIRED, .choices = same_or_valid},
+    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
+    {"count_include_pad", ROLE_DIVISOR, 0, "false", include_pad_flag},
+    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
+    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER},
+    {0},
 };
+
+static const parameter_t frontend[] = {
+    {"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
+    {"stride", ROLE_STRIDE, .form = SIZES},
+    {"padding", ROLE_PAD, .form = SIZES},
+    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
+    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
+    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D},
+    {0},
+};
+
+static const parameter_t size_only[] = {
+    {"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+    {0},
+};
+
+static const parameter_t adaptive_2d[] = {
+    {"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
+    {0},
+};
+
+static const function_t functions[] = {
+    {"ivy.avg_pool#d", functional, rule, .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_NAN,
+     .allows_no_output = true},
+    {FRONTEND "avg_pool#d", frontend, rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN,
+     .allows_no_output = true},
+    {"ivy.adaptive_avg_pool1d", size_only, .highest_rank = 1, .layout = CLPOOL_CHANNELS_FIRST},
+    {"ivy.adaptive_avg_pool2d", adaptive_2d, .lowest_rank = 2, .highest_rank = 2,
+     .layout = CLPOOL_CHANNELS_LAST},
+    {FRONTEND "adaptive_avg_pool#d", size_only, .highest_rank = 2, .layout = CLPOOL_CHANNELS_FIRST},
+    {0},
+};
+
+const framework_t preset_ivy = {"ivy", functions, quirks};

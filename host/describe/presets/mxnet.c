@@ -58,34 +58,49 @@ static unsigned quirks(const call_t *call)
     return far_empty_window(call) | (wrong_gradient ? QUIRK_GRAD_DIVIDES_BY_KERNEL : 0);
 }
 
-const framework_t preset_mxnet = {
-    "mxnet",
-    .quirks = quirks,
-    .functions = FUNCTIONS(
-        {"mxnet.nd.Pooling mx.nd.Pooling mx.sym.Pooling",
-         PARAMETERS({"kernel", ROLE_KERNEL, .form = PER_AXIS},
-                    {"pool_type", ROLE_SUM, IMPLIED, .choices = CHOICES({"avg", 0}, {"sum", 1})},
-                    {"stride", ROLE_STRIDE, PER_AXIS, .fallback = "1"},
-                    {"pad", ROLE_PAD, .form = PER_AXIS | THREE_ZEROS},
-                    {"pooling_convention", ROLE_ROUNDING,
-                     .choices = CHOICES({"valid", CLPOOL_FLOOR}, {"full", CLPOOL_CEIL},
-                                        {"same", SAME_CONVENTION})},
-                    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
-                    {"global_pool", ROLE_GLOBAL, .choices = FLAG(false, true)},
-                    {"layout", ROLE_LAYOUT, .choices = layout_letters},
-                    {"cudnn_off", .role = ROLE_NONE}),
-         rule, .layout = CLPOOL_CHANNELS_FIRST},
-        {"mxnet.gluon.nn.AvgPool#D",
-         PARAMETERS({"pool_size", ROLE_KERNEL, SIZES, .fallback = "2"},
-                    {"strides", ROLE_STRIDE, .form = SIZES}, {"padding", ROLE_PAD, .form = SIZES},
-                    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
-                    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
-                    {"layout", ROLE_LAYOUT, .choices = layout_letters}),
-         rule, .layout = CLPOOL_CHANNELS_FIRST},
-        {"mxnet.nd.contrib.AdaptiveAvgPooling2D mx.nd.contrib.AdaptiveAvgPooling2D",
-         PARAMETERS({"output_size", ROLE_ADAPTIVE, SIZES, .fallback = "1"}), .lowest_rank = 2,
-         .highest_rank = 2, .layout = CLPOOL_CHANNELS_FIRST},
-        {"mxnet.gluon.nn.GlobalAvgPool#D",
-         PARAMETERS({"layout", ROLE_LAYOUT, .choices = layout_letters}),
-         .layout = CLPOOL_CHANNELS_FIRST, .is_global = true}),
+static const parameter_t pooling[] = {
+    {"kernel", ROLE_KERNEL, .form = PER_AXIS},
+    {"pool_type", ROLE_SUM, IMPLIED, .choices = CHOICES({"avg", 0}, {"sum", 1})},
+    {"stride", ROLE_STRIDE, PER_AXIS, .fallback = "1"},
+    {"pad", ROLE_PAD, .form = PER_AXIS | THREE_ZEROS},
+    {"pooling_convention", ROLE_ROUNDING,
+     .choices = CHOICES({"valid", CLPOOL_FLOOR}, {"full", CLPOOL_CEIL}, {"same", SAME_CONVENTION})},
+    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
+    {"global_pool", ROLE_GLOBAL, .choices = FLAG(false, true)},
+    {"layout", ROLE_LAYOUT, .choices = layout_letters},
+    {"cudnn_off", .role = ROLE_NONE},
+    {0},
 };
+
+static const parameter_t gluon_pool[] = {
+    {"pool_size", ROLE_KERNEL, SIZES, .fallback = "2"},
+    {"strides", ROLE_STRIDE, .form = SIZES},
+    {"padding", ROLE_PAD, .form = SIZES},
+    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
+    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
+    {"layout", ROLE_LAYOUT, .choices = layout_letters},
+    {0},
+};
+
+static const parameter_t adaptive[] = {
+    {"output_size", ROLE_ADAPTIVE, SIZES, .fallback = "1"},
+    {0},
+};
+
+static const parameter_t gluon_global[] = {
+    {"layout", ROLE_LAYOUT, .choices = layout_letters},
+    {0},
+};
+
+static const function_t functions[] = {
+    {"mxnet.nd.Pooling mx.nd.Pooling mx.sym.Pooling", pooling, rule,
+     .layout = CLPOOL_CHANNELS_FIRST},
+    {"mxnet.gluon.nn.AvgPool#D", gluon_pool, rule, .layout = CLPOOL_CHANNELS_FIRST},
+    {"mxnet.nd.contrib.AdaptiveAvgPooling2D mx.nd.contrib.AdaptiveAvgPooling2D", adaptive,
+     .lowest_rank = 2, .highest_rank = 2, .layout = CLPOOL_CHANNELS_FIRST},
+    {"mxnet.gluon.nn.GlobalAvgPool#D", gluon_global, .layout = CLPOOL_CHANNELS_FIRST,
+     .is_global = true},
+    {0},
+};
+
+const framework_t preset_mxnet = {"mxnet", functions, quirks};

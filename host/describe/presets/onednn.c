@@ -29,19 +29,23 @@ static unsigned quirks(const call_t *call)
     return type_info(call->desc.type)->is_integer ? QUIRK_FLOAT_TIE : 0;
 }
 
-const framework_t preset_onednn = {
-    "onednn",
-    .quirks = quirks,
-    .functions = FUNCTIONS(
-        {"dnnl_pooling dnnl::pooling_forward",
-         PARAMETERS({"algorithm", ROLE_DIVISOR, REQUIRED,
-                     .choices = CHOICES({"pooling_avg_exclude_padding", CLPOOL_EXCLUDE_PAD},
-                                        {"pooling_avg_include_padding", CLPOOL_KERNEL})},
-                    {"kernel", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
-                    {"strides", ROLE_STRIDE, .form = PER_AXIS | REQUIRED},
-                    {"dilation", ROLE_GAPS, .form = PER_AXIS | IMPLIED},
-                    {"padding_l", ROLE_PAD_BEGIN, .form = PER_AXIS | IMPLIED},
-                    {"padding_r", ROLE_PAD_END, .form = PER_AXIS | IMPLIED},
-                    {"dst_spatial", ROLE_OUTPUT_SIZE, .form = PER_AXIS | IMPLIED}),
-         rule, .empty = CLPOOL_ZERO, .has_integers = true}),
+static const parameter_t pooling[] = {
+    {"algorithm", ROLE_DIVISOR, REQUIRED,
+     .choices = CHOICES({"pooling_avg_exclude_padding", CLPOOL_EXCLUDE_PAD},
+                        {"pooling_avg_include_padding", CLPOOL_KERNEL})},
+    {"kernel", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
+    {"strides", ROLE_STRIDE, .form = PER_AXIS | REQUIRED},
+    {"dilation", ROLE_GAPS, .form = PER_AXIS | IMPLIED},
+    {"padding_l", ROLE_PAD_BEGIN, .form = PER_AXIS | IMPLIED},
+    {"padding_r", ROLE_PAD_END, .form = PER_AXIS | IMPLIED},
+    {"dst_spatial", ROLE_OUTPUT_SIZE, .form = PER_AXIS | IMPLIED},
+    {0},
 };
+
+static const function_t functions[] = {
+    {"dnnl_pooling dnnl::pooling_forward", pooling, rule, .empty = CLPOOL_ZERO,
+     .has_integers = true},
+    {0},
+};
+
+const framework_t preset_onednn = {"onednn", functions, quirks};

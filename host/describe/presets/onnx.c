@@ -127,49 +127,59 @@ static const choice_t divisors[] = {{"0", CLPOOL_EXCLUDE_PAD}, {"1", CLPOOL_INCL
 static const choice_t layouts[] = {{"0", CLPOOL_CHANNELS_FIRST}, {"1", CLPOOL_CHANNELS_LAST}, {0}};
 
 // clang-format off
-#define WINDOW_ATTRIBUTES                                      \
+#define WINDOW_ATTRIBUTES                                       \
     {"kernel_shape", ROLE_KERNEL, .form = PER_AXIS | REQUIRED}, \
-    {"strides", ROLE_STRIDE, PER_AXIS, .fallback = "1"},       \
-    {"pads", ROLE_PAD, .form = BEGINS_ENDS},                   \
-    {"auto_pad", ROLE_PADDING, .choices = auto_pads},          \
-    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_modes},       \
+    {"strides", ROLE_STRIDE, PER_AXIS, .fallback = "1"},        \
+    {"pads", ROLE_PAD, .form = BEGINS_ENDS},                    \
+    {"auto_pad", ROLE_PADDING, .choices = auto_pads},           \
+    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_modes},        \
     {"count_include_pad", ROLE_DIVISOR, .choices = divisors}
-#define DILATIONS {"dilations", ROLE_DILATION, .form = PER_AXIS}
-#define OPSET {"opset", ROLE_OPSET, NUMBER | IMPLIED, .fallback = "22"}
-#define QLINEAR_INPUTS                                         \
-    {"x_scale", ROLE_SCALE, .form = NUMBER | REQUIRED},        \
-    {"x_zero_point", ROLE_ZERO_POINT, .form = NUMBER},         \
-    {"y_scale", ROLE_OUTPUT_SCALE, .form = NUMBER | REQUIRED}, \
-    {"y_zero_point", ROLE_OUTPUT_ZERO_POINT, .form = NUMBER},  \
+#define QLINEAR_INPUTS                                          \
+    {"x_scale", ROLE_SCALE, .form = NUMBER | REQUIRED},         \
+    {"x_zero_point", ROLE_ZERO_POINT, .form = NUMBER},          \
+    {"y_scale", ROLE_OUTPUT_SCALE, .form = NUMBER | REQUIRED},  \
+    {"y_zero_point", ROLE_OUTPUT_ZERO_POINT, .form = NUMBER},   \
     {"channels_last", ROLE_LAYOUT, .choices = layouts}
-#define GLOBAL_AVERAGE_POOL \
-    {"GlobalAveragePool", PARAMETERS(OPSET), .layout = CLPOOL_CHANNELS_FIRST, .is_global = true}
+#define OPSET {"opset", ROLE_OPSET, NUMBER | IMPLIED, .fallback = "22"}
 // clang-format on
 
-/* The specification does not say what an empty window gives, so `empty` is the caller's to name. */
-const framework_t preset_onnx = {
-    "onnx",
-    .functions =
-        FUNCTIONS({"AveragePool",
-                   PARAMETERS(WINDOW_ATTRIBUTES, DILATIONS, OPSET,
-                              {"empty", ROLE_EMPTY, NOT_WRITTEN,
-                               .choices = CHOICES({"zero", CLPOOL_ZERO}, {"nan", CLPOOL_NAN})}),
-                   specification_rule, .other_opset = 18, .layout = CLPOOL_CHANNELS_FIRST,
-                   .allows_no_output = true},
-                  GLOBAL_AVERAGE_POOL),
+/* The specification does not say what an empty window gives, so that is the caller's to name. */
+static const parameter_t specified_pool[] = {
+    WINDOW_ATTRIBUTES,
+    {"dilations", ROLE_DILATION, .form = PER_AXIS},
+    OPSET,
+    {"empty", ROLE_EMPTY, NOT_WRITTEN, .choices = zero_or_nan},
+    {0},
 };
 
-const framework_t preset_onnxruntime = {
-    "onnxruntime",
-    .quirks = runtime_quirks,
-    .functions =
-        FUNCTIONS({"AveragePool", PARAMETERS(WINDOW_ATTRIBUTES, DILATIONS, OPSET), runtime_rule,
-                   .other_opset = 18, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO,
-                   .allows_no_output = true},
-                  GLOBAL_AVERAGE_POOL,
-                  {"QLinearAveragePool", PARAMETERS(WINDOW_ATTRIBUTES, QLINEAR_INPUTS),
-                   qlinear_rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO,
-                   .allows_no_output = true, .has_integers = true},
-                  {"QLinearGlobalAveragePool", PARAMETERS(QLINEAR_INPUTS), qlinear_rule,
-                   .layout = CLPOOL_CHANNELS_FIRST, .is_global = true, .has_integers = true}),
+static const parameter_t runtime_pool[] = {
+    WINDOW_ATTRIBUTES,
+    {"dilations", ROLE_DILATION, .form = PER_AXIS},
+    OPSET,
+    {0},
 };
+
+static const parameter_t global_pool[] = {OPSET, {0}};
+static const parameter_t qlinear_pool[] = {WINDOW_ATTRIBUTES, QLINEAR_INPUTS, {0}};
+static const parameter_t qlinear_global_pool[] = {QLINEAR_INPUTS, {0}};
+
+static const function_t specified_functions[] = {
+    {"AveragePool", specified_pool, specification_rule, .layout = CLPOOL_CHANNELS_FIRST,
+     .allows_no_output = true, .other_opset = 18},
+    {"GlobalAveragePool", global_pool, .layout = CLPOOL_CHANNELS_FIRST, .is_global = true},
+    {0},
+};
+
+static const function_t runtime_functions[] = {
+    {"AveragePool", runtime_pool, runtime_rule, .layout = CLPOOL_CHANNELS_FIRST,
+     .empty = CLPOOL_ZERO, .allows_no_output = true, .other_opset = 18},
+    {"GlobalAveragePool", global_pool, .layout = CLPOOL_CHANNELS_FIRST, .is_global = true},
+    {"QLinearAveragePool", qlinear_pool, qlinear_rule, .layout = CLPOOL_CHANNELS_FIRST,
+     .empty = CLPOOL_ZERO, .allows_no_output = true, .has_integers = true},
+    {"QLinearGlobalAveragePool", qlinear_global_pool, qlinear_rule, .layout = CLPOOL_CHANNELS_FIRST,
+     .is_global = true, .has_integers = true},
+    {0},
+};
+
+const framework_t preset_onnx = {"onnx", specified_functions, NULL};
+const framework_t preset_onnxruntime = {"onnxruntime", runtime_functions, runtime_quirks};

@@ -20,21 +20,6 @@ static clpool_status rule(call_t *call, clpool_error *error)
 static const choice_t exclude_flag[] = {
     {"false", CLPOOL_KERNEL}, {"true", CLPOOL_EXCLUDE_PAD}, {0}};
 
-// clang-format off
-#define AVG_POOL(kernel_name, exclude_name)                                                     \
-    {"AvgPool",                                                                                 \
-     PARAMETERS({kernel_name, ROLE_KERNEL, .form = PER_AXIS | REQUIRED},                        \
-                {"strides", ROLE_STRIDE, .form = PER_AXIS | REQUIRED},                          \
-                {"dilations", ROLE_DILATION, .form = PER_AXIS | IMPLIED},                       \
-                {"pads_begin", ROLE_PAD_BEGIN, .form = PER_AXIS | IMPLIED},                     \
-                {"pads_end", ROLE_PAD_END, .form = PER_AXIS | IMPLIED},                         \
-                {exclude_name, ROLE_DIVISOR, REQUIRED, .choices = exclude_flag},                \
-                {"rounding_type", ROLE_ROUNDING, .choices = roundings},                         \
-                {"auto_pad", ROLE_PADDING, .choices = auto_pads},                               \
-                {"opset", ROLE_OPSET, NUMBER | IMPLIED, .fallback = "16"}),                     \
-     rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN}
-// clang-format on
-
 static const choice_t roundings[] = {
     {"floor", CLPOOL_FLOOR}, {"ceil", CLPOOL_CEIL}, {"ceil_torch", CLPOOL_CEIL_DROP}, {0}};
 static const choice_t auto_pads[] = {{"explicit", CLPOOL_EXPLICIT},
@@ -43,14 +28,42 @@ static const choice_t auto_pads[] = {{"explicit", CLPOOL_EXPLICIT},
                                      {"same_lower", CLPOOL_SAME_LOWER},
                                      {0}};
 
-/* Python and IR files spell two of the attributes differently. */
-const framework_t preset_openvino = {
-    "openvino",
-    .quirks = far_empty_window,
-    .functions =
-        FUNCTIONS(AVG_POOL("kernel_shape", "exclude_pad"), AVG_POOL("kernel", "exclude-pad"),
-                  {"AdaptiveAvgPool",
-                   PARAMETERS({"output_shape", ROLE_ADAPTIVE, .form = PER_AXIS | REQUIRED},
-                              {"opset", ROLE_OPSET, .form = NUMBER}),
-                   .layout = CLPOOL_CHANNELS_FIRST}),
+// clang-format off
+#define SHARED_ATTRIBUTES                                       \
+    {"strides", ROLE_STRIDE, .form = PER_AXIS | REQUIRED},      \
+    {"dilations", ROLE_DILATION, .form = PER_AXIS | IMPLIED},   \
+    {"pads_begin", ROLE_PAD_BEGIN, .form = PER_AXIS | IMPLIED}, \
+    {"pads_end", ROLE_PAD_END, .form = PER_AXIS | IMPLIED},     \
+    {"rounding_type", ROLE_ROUNDING, .choices = roundings},     \
+    {"auto_pad", ROLE_PADDING, .choices = auto_pads},           \
+    {"opset", ROLE_OPSET, NUMBER | IMPLIED, .fallback = "16"}
+// clang-format on
+
+static const parameter_t in_python[] = {
+    {"kernel_shape", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
+    {"exclude_pad", ROLE_DIVISOR, REQUIRED, .choices = exclude_flag},
+    SHARED_ATTRIBUTES,
+    {0},
 };
+
+static const parameter_t in_ir_files[] = {
+    {"kernel", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
+    {"exclude-pad", ROLE_DIVISOR, REQUIRED, .choices = exclude_flag},
+    SHARED_ATTRIBUTES,
+    {0},
+};
+
+static const parameter_t adaptive[] = {
+    {"output_shape", ROLE_ADAPTIVE, .form = PER_AXIS | REQUIRED},
+    {"opset", ROLE_OPSET, .form = NUMBER},
+    {0},
+};
+
+static const function_t functions[] = {
+    {"AvgPool", in_python, rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN},
+    {"AvgPool", in_ir_files, rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN},
+    {"AdaptiveAvgPool", adaptive, .layout = CLPOOL_CHANNELS_FIRST},
+    {0},
+};
+
+const framework_t preset_openvino = {"openvino", functions, far_empty_window};

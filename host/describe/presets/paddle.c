@@ -31,24 +31,31 @@ static unsigned quirks(const call_t *call)
     return 0;
 }
 
-const framework_t preset_paddle = {
-    "paddle",
-    .quirks = quirks,
-    .functions = FUNCTIONS(
-        {"paddle.nn.functional.avg_pool#d paddle.nn.AvgPool#D",
-         PARAMETERS(
-             {"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
-             {"stride", ROLE_STRIDE, .form = SIZES},
-             {"padding", ROLE_PAD, SIZES | FLAT_PAIRS | DIM_PAIRS, .choices = same_or_valid},
-             {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
-             {"exclusive", ROLE_DIVISOR, .choices = FLAG(CLPOOL_INCLUDE_PAD, CLPOOL_EXCLUDE_PAD)},
-             {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D},
-             {"data_format", ROLE_LAYOUT, NOT_IN_1D, .choices = layout_letters},
-             {"name", .role = ROLE_NONE}),
-         rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN, .allows_no_output = true},
-        {"paddle.nn.functional.adaptive_avg_pool#d paddle.nn.AdaptiveAvgPool#D",
-         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
-                    {"data_format", ROLE_LAYOUT, NOT_IN_1D, .choices = layout_letters},
-                    {"name", .role = ROLE_NONE}),
-         .layout = CLPOOL_CHANNELS_FIRST}),
+static const parameter_t avg_pool[] = {
+    {"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
+    {"stride", ROLE_STRIDE, .form = SIZES},
+    {"padding", ROLE_PAD, SIZES | FLAT_PAIRS | DIM_PAIRS, .choices = same_or_valid},
+    {"ceil_mode", ROLE_ROUNDING, .choices = ceil_flag},
+    {"exclusive", ROLE_DIVISOR, .choices = FLAG(CLPOOL_INCLUDE_PAD, CLPOOL_EXCLUDE_PAD)},
+    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D},
+    {"data_format", ROLE_LAYOUT, NOT_IN_1D, .choices = layout_letters},
+    {"name", .role = ROLE_NONE},
+    {0},
 };
+
+static const parameter_t adaptive[] = {
+    {"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+    {"data_format", ROLE_LAYOUT, NOT_IN_1D, .choices = layout_letters},
+    {"name", .role = ROLE_NONE},
+    {0},
+};
+
+static const function_t functions[] = {
+    {"paddle.nn.functional.avg_pool#d paddle.nn.AvgPool#D", avg_pool, rule,
+     .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_NAN, .allows_no_output = true},
+    {"paddle.nn.functional.adaptive_avg_pool#d paddle.nn.AdaptiveAvgPool#D", adaptive,
+     .layout = CLPOOL_CHANNELS_FIRST},
+    {0},
+};
+
+const framework_t preset_paddle = {"paddle", functions, quirks};

@@ -61,24 +61,33 @@ static unsigned quirks(const call_t *call)
     return QUIRK_FLOAT_TIE | (mixes ? QUIRK_ONE_PIXEL_MIXES_CHANNELS : 0);
 }
 
-const framework_t preset_pytorch = {
-    "pytorch",
-    .quirks = quirks,
-    .functions = FUNCTIONS(
-        {"torch.nn.functional.avg_pool#d torch.nn.AvgPool#d F.avg_pool#d",
-         PARAMETERS({"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
-                    {"stride", ROLE_STRIDE, .form = SIZES}, {"padding", ROLE_PAD, .form = SIZES},
-                    {"ceil_mode", ROLE_ROUNDING, .choices = FLAG(CLPOOL_FLOOR, CLPOOL_CEIL_DROP)},
-                    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
-                    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D},
-                    {"scale", ROLE_SCALE, .form = NUMBER},
-                    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
-         avg_pool_rule, .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO,
-         .allows_no_output = true, .has_integers = true, .has_memory_formats = true},
-        {"torch.nn.functional.adaptive_avg_pool#d torch.nn.AdaptiveAvgPool#d F.adaptive_avg_pool#d",
-         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
-                    {"scale", ROLE_SCALE, .form = NUMBER},
-                    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
-         set_ties, .layout = CLPOOL_CHANNELS_FIRST, .has_integers = true,
-         .has_memory_formats = true}),
+static const parameter_t avg_pool[] = {
+    {"kernel_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
+    {"stride", ROLE_STRIDE, .form = SIZES},
+    {"padding", ROLE_PAD, .form = SIZES},
+    {"ceil_mode", ROLE_ROUNDING, .choices = FLAG(CLPOOL_FLOOR, CLPOOL_CEIL_DROP)},
+    {"count_include_pad", ROLE_DIVISOR, 0, "true", include_pad_flag},
+    {"divisor_override", ROLE_FIXED_DIVISOR, .form = NUMBER | NOT_IN_1D},
+    {"scale", ROLE_SCALE, .form = NUMBER},
+    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER},
+    {0},
 };
+
+static const parameter_t adaptive[] = {
+    {"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+    {"scale", ROLE_SCALE, .form = NUMBER},
+    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER},
+    {0},
+};
+
+static const function_t functions[] = {
+    {"torch.nn.functional.avg_pool#d torch.nn.AvgPool#d F.avg_pool#d", avg_pool, avg_pool_rule,
+     .layout = CLPOOL_CHANNELS_FIRST, .empty = CLPOOL_ZERO, .allows_no_output = true,
+     .has_integers = true, .has_memory_formats = true},
+    {"torch.nn.functional.adaptive_avg_pool#d torch.nn.AdaptiveAvgPool#d F.adaptive_avg_pool#d",
+     adaptive, set_ties, .layout = CLPOOL_CHANNELS_FIRST, .has_integers = true,
+     .has_memory_formats = true},
+    {0},
+};
+
+const framework_t preset_pytorch = {"pytorch", functions, quirks};

@@ -19,6 +19,7 @@ const choice_t same_or_valid[] = {{"VALID", CLPOOL_VALID}, {"SAME", CLPOOL_SAME_
 const choice_t ceil_flag[] = {{"false", CLPOOL_FLOOR}, {"true", CLPOOL_CEIL}, {0}};
 const choice_t include_pad_flag[] = {
     {"false", CLPOOL_EXCLUDE_PAD}, {"true", CLPOOL_INCLUDE_PAD}, {0}};
+const choice_t zero_or_nan[] = {{"zero", CLPOOL_ZERO}, {"nan", CLPOOL_NAN}, {0}};
 
 bool has_padding(const call_t *call)
 {

@@ -67,61 +67,82 @@ static const choice_t keras_layouts[] = {
 #define LAST_AND_EMPTY \
     .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_ZERO, .allows_no_output = true
 
-const framework_t preset_tensorflow = {
-    "tensorflow",
-    .quirks = quirks,
-    .functions = FUNCTIONS(
-        {"tf.nn.avg_pool#d tf.nn.avg_pool",
-         PARAMETERS({"ksize", ROLE_KERNEL, .form = SIZES | PER_DIM | REQUIRED},
-                    {"strides", ROLE_STRIDE, .form = SIZES | PER_DIM | REQUIRED},
-                    {"padding", ROLE_PAD, REQUIRED, .choices = same_or_valid},
-                    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
-                    {"name", .role = ROLE_NONE}),
-         truncating_rule, LAST_AND_EMPTY},
-        {"keras.layers.AveragePooling#D tf.keras.layers.AveragePooling#D tf.keras.layers.AvgPool#D",
-         PARAMETERS({"pool_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
-                    {"strides", ROLE_STRIDE, .form = SIZES},
-                    {"padding", ROLE_PAD,
-                     .choices = CHOICES({"valid", CLPOOL_VALID}, {"same", CLPOOL_SAME_UPPER})},
-                    {"data_format", ROLE_LAYOUT, .choices = keras_layouts},
-                    {"backend", ROLE_BACKEND, NOT_WRITTEN,
-                     .choices = CHOICES({"tensorflow", ON_TENSORFLOW}, {"jax", ON_JAX},
-                                        {"torch", ON_TORCH})},
-                    {"name", .role = ROLE_NONE}),
-         keras_rule, LAST_AND_EMPTY},
-        {"tf.nn.pool",
-         PARAMETERS({"window_shape", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
-                    {"pooling_type", ROLE_NONE, IMPLIED, .choices = CHOICES({"AVG", 0})},
-                    {"strides", ROLE_STRIDE, PER_AXIS, .fallback = "1"},
-                    {"padding", ROLE_PAD, .choices = same_or_valid},
-                    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
-                    {"dilations", ROLE_DILATION, .form = PER_AXIS}, {"name", .role = ROLE_NONE}),
-         nn_pool_rule, LAST_AND_EMPTY},
-        {"keras.layers.AdaptiveAveragePooling#D tf.keras.layers.AdaptiveAveragePooling#D",
-         PARAMETERS({"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
-                    {"data_format", ROLE_LAYOUT, .choices = keras_layouts},
-                    {"name", .role = ROLE_NONE}),
-         .layout = CLPOOL_CHANNELS_LAST},
-        {"keras.layers.GlobalAveragePooling#D tf.keras.layers.GlobalAveragePooling#D "
-         "tf.keras.layers.GlobalAvgPool#D",
-         PARAMETERS({"data_format", ROLE_LAYOUT, .choices = keras_layouts},
-                    {"keepdims", ROLE_NONE, IMPLIED, .choices = CHOICES({"true", 0}, {"false", 0})},
-                    {"name", .role = ROLE_NONE}),
-         .layout = CLPOOL_CHANNELS_LAST, .is_global = true}),
+static const parameter_t nn_avg_pool[] = {
+    {"ksize", ROLE_KERNEL, .form = SIZES | PER_DIM | REQUIRED},
+    {"strides", ROLE_STRIDE, .form = SIZES | PER_DIM | REQUIRED},
+    {"padding", ROLE_PAD, REQUIRED, .choices = same_or_valid},
+    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
+    {"name", .role = ROLE_NONE},
+    {0},
 };
 
-const framework_t preset_tflite = {
-    "tflite",
-    .functions = FUNCTIONS(
-        {"AVERAGE_POOL_2D",
-         PARAMETERS({"filter_height", ROLE_KERNEL, .form = HEIGHT | REQUIRED},
-                    {"filter_width", ROLE_KERNEL, .form = WIDTH | REQUIRED},
-                    {"stride_h", ROLE_STRIDE, .form = HEIGHT | REQUIRED},
-                    {"stride_w", ROLE_STRIDE, .form = WIDTH | REQUIRED},
-                    {"padding", ROLE_PAD, REQUIRED, .choices = same_or_valid},
-                    {"fused_activation_function", ROLE_NONE, .choices = CHOICES({"NONE", 0})},
-                    {"scale", ROLE_SCALE, .form = NUMBER},
-                    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER}),
-         truncating_rule, .lowest_rank = 2, .highest_rank = 2, LAST_AND_EMPTY,
-         .has_integers = true}),
+static const parameter_t keras_pooling[] = {
+    {"pool_size", ROLE_KERNEL, .form = SIZES | REQUIRED},
+    {"strides", ROLE_STRIDE, .form = SIZES},
+    {"padding", ROLE_PAD, .choices = CHOICES({"valid", CLPOOL_VALID}, {"same", CLPOOL_SAME_UPPER})},
+    {"data_format", ROLE_LAYOUT, .choices = keras_layouts},
+    {"backend", ROLE_BACKEND, NOT_WRITTEN,
+     .choices = CHOICES({"tensorflow", ON_TENSORFLOW}, {"jax", ON_JAX}, {"torch", ON_TORCH})},
+    {"name", .role = ROLE_NONE},
+    {0},
 };
+
+static const parameter_t nn_pool[] = {
+    {"window_shape", ROLE_KERNEL, .form = PER_AXIS | REQUIRED},
+    {"pooling_type", ROLE_NONE, IMPLIED, .choices = CHOICES({"AVG", 0})},
+    {"strides", ROLE_STRIDE, PER_AXIS, .fallback = "1"},
+    {"padding", ROLE_PAD, .choices = same_or_valid},
+    {"data_format", ROLE_LAYOUT, .choices = layout_letters},
+    {"dilations", ROLE_DILATION, .form = PER_AXIS},
+    {"name", .role = ROLE_NONE},
+    {0},
+};
+
+static const parameter_t keras_adaptive[] = {
+    {"output_size", ROLE_ADAPTIVE, .form = SIZES | REQUIRED},
+    {"data_format", ROLE_LAYOUT, .choices = keras_layouts},
+    {"name", .role = ROLE_NONE},
+    {0},
+};
+
+static const parameter_t keras_global[] = {
+    {"data_format", ROLE_LAYOUT, .choices = keras_layouts},
+    {"keepdims", ROLE_NONE, IMPLIED, .choices = CHOICES({"true", 0}, {"false", 0})},
+    {"name", .role = ROLE_NONE},
+    {0},
+};
+
+static const function_t tensorflow_functions[] = {
+    {"tf.nn.avg_pool#d tf.nn.avg_pool", nn_avg_pool, truncating_rule, LAST_AND_EMPTY},
+    {"keras.layers.AveragePooling#D tf.keras.layers.AveragePooling#D tf.keras.layers.AvgPool#D",
+     keras_pooling, keras_rule, LAST_AND_EMPTY},
+    {"tf.nn.pool", nn_pool, nn_pool_rule, LAST_AND_EMPTY},
+    {"keras.layers.AdaptiveAveragePooling#D tf.keras.layers.AdaptiveAveragePooling#D",
+     keras_adaptive, .layout = CLPOOL_CHANNELS_LAST},
+    {"keras.layers.GlobalAveragePooling#D tf.keras.layers.GlobalAveragePooling#D "
+     "tf.keras.layers.GlobalAvgPool#D",
+     keras_global, .layout = CLPOOL_CHANNELS_LAST, .is_global = true},
+    {0},
+};
+
+const framework_t preset_tensorflow = {"tensorflow", tensorflow_functions, quirks};
+
+static const parameter_t pool_2d_options[] = {
+    {"filter_height", ROLE_KERNEL, .form = HEIGHT | REQUIRED},
+    {"filter_width", ROLE_KERNEL, .form = WIDTH | REQUIRED},
+    {"stride_h", ROLE_STRIDE, .form = HEIGHT | REQUIRED},
+    {"stride_w", ROLE_STRIDE, .form = WIDTH | REQUIRED},
+    {"padding", ROLE_PAD, REQUIRED, .choices = same_or_valid},
+    {"fused_activation_function", ROLE_NONE, .choices = CHOICES({"NONE", 0})},
+    {"scale", ROLE_SCALE, .form = NUMBER},
+    {"zero_point", ROLE_ZERO_POINT, .form = NUMBER},
+    {0},
+};
+
+static const function_t tflite_functions[] = {
+    {"AVERAGE_POOL_2D", pool_2d_options, truncating_rule, .lowest_rank = 2, .highest_rank = 2,
+     LAST_AND_EMPTY, .has_integers = true},
+    {0},
+};
+
+const framework_t preset_tflite = {"tflite", tflite_functions, NULL};

@@ -66,24 +66,29 @@ static const choice_t pad_words[] = {{"valid", CLPOOL_VALID}, {"same", CLPOOL_SA
 static const choice_t roundings[] = {
     {"floor", CLPOOL_FLOOR}, {"ceil", CLPOOL_CEIL}, {"round", CLPOOL_NEAREST}, {0}};
 
-const framework_t preset_tfjs = {
-    "tfjs",
-    .quirks = quirks,
-    .functions = FUNCTIONS(
-        {"tf.avgPool",
-         PARAMETERS({"filterSize", ROLE_KERNEL, .form = SIZES | REQUIRED},
-                    {"strides", ROLE_STRIDE, .form = SIZES | REQUIRED},
-                    {"pad", ROLE_PAD, NUMBER | DIM_PAIRS | REQUIRED, .choices = pad_words},
-                    {"dimRoundingMode", ROLE_ROUNDING, .choices = roundings}),
-         rule, .lowest_rank = 2, .highest_rank = 2, .layout = CLPOOL_CHANNELS_LAST,
-         .empty = CLPOOL_NAN, .allows_no_output = true},
-        {"tf.avgPool3d",
-         PARAMETERS({"filterSize", ROLE_KERNEL, .form = SIZES | REQUIRED},
-                    {"strides", ROLE_STRIDE, .form = SIZES | REQUIRED},
-                    {"pad", ROLE_PAD, NUMBER | REQUIRED, .choices = pad_words},
-                    {"dimRoundingMode", ROLE_ROUNDING, .choices = roundings},
-                    {"dataFormat", ROLE_LAYOUT, NOT_WRITTEN,
-                     .choices = CHOICES({"NDHWC", CLPOOL_CHANNELS_LAST})}),
-         rule, .lowest_rank = 3, .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_ZERO,
-         .allows_no_output = true}),
+static const parameter_t avg_pool_2d[] = {
+    {"filterSize", ROLE_KERNEL, .form = SIZES | REQUIRED},
+    {"strides", ROLE_STRIDE, .form = SIZES | REQUIRED},
+    {"pad", ROLE_PAD, NUMBER | DIM_PAIRS | REQUIRED, .choices = pad_words},
+    {"dimRoundingMode", ROLE_ROUNDING, .choices = roundings},
+    {0},
 };
+
+static const parameter_t avg_pool_3d[] = {
+    {"filterSize", ROLE_KERNEL, .form = SIZES | REQUIRED},
+    {"strides", ROLE_STRIDE, .form = SIZES | REQUIRED},
+    {"pad", ROLE_PAD, NUMBER | REQUIRED, .choices = pad_words},
+    {"dimRoundingMode", ROLE_ROUNDING, .choices = roundings},
+    {"dataFormat", ROLE_LAYOUT, NOT_WRITTEN, .choices = CHOICES({"NDHWC", CLPOOL_CHANNELS_LAST})},
+    {0},
+};
+
+static const function_t functions[] = {
+    {"tf.avgPool", avg_pool_2d, rule, .lowest_rank = 2, .highest_rank = 2,
+     .layout = CLPOOL_CHANNELS_LAST, .empty = CLPOOL_NAN, .allows_no_output = true},
+    {"tf.avgPool3d", avg_pool_3d, rule, .lowest_rank = 3, .layout = CLPOOL_CHANNELS_LAST,
+     .empty = CLPOOL_ZERO, .allows_no_output = true},
+    {0},
+};
+
+const framework_t preset_tfjs = {"tfjs", functions, quirks};

@@ -1,0 +1,219 @@
+/* The text of arguments, and the presets that no recorded case covers. */
+#include "support/support.h"
+
+#define ARGUMENTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define PARSED(tensor, like, ...) parsed(tensor, like, ARGUMENTS(__VA_ARGS__))
+#define REFUSED(tensor, like, words, ...) \
+    ASSERT_FAILS(parse_copy(tensor, like, ARGUMENTS(__VA_ARGS__)), CLPOOL_INVALID_ARGUMENT, words)
+#define COUNT(array) (int)(sizeof(array) / sizeof((array)[0]))
+
+static const clpool_desc line = {.ndim = 3, .shape = {1, 1, 9}};
+static const clpool_desc image = {.ndim = 4, .shape = {1, 8, 8, 8}};
+static const clpool_desc bytes = {.type = CLPOOL_INT8, .ndim = 4, .shape = {1, 8, 8, 8}};
+
+static clpool_status parse_copy(clpool_desc desc, const char *like, const char *const *arguments)
+{
+    return clpool_desc_parse(&desc, like, arguments, &failure);
+}
+
+static clpool_desc parsed(clpool_desc desc, const char *like, const char *const *arguments)
+{
+    clpool_resolved layer;
+    ASSERT_OK(clpool_desc_parse(&desc, like, arguments, &failure));
+    ASSERT_OK(clpool_resolve(&desc, &layer, &failure));
+    return layer.desc;
+}
+
+static const char *const three_by_two[] = {
+    "kernel=3x2",    "kernel=3X2",       "kernel=3,2",     "kernel=(3, 2)",    "kernel=[3,2]",
+    "kernel=(3,2,)", " kernel = [3 2] ", "kernel='3 x 2'", "kernel=\"[3,2]\"", "kernel=3,2\r\n",
+};
+
+START_TEST(lists_are_read_as_people_write_them)
+{
+    const clpool_desc desc = PARSED(image, NULL, three_by_two[_i]);
+    ck_assert(desc.kernel[0] == 3 && desc.kernel[1] == 2 && desc.stride[1] == 2);
+}
+END_TEST
+
+static const char *const not_a_kernel[] = {
+    "kernel=3.5",
+    "kernel=3x",
+    "kernel=x3",
+    "kernel=3,,3",
+    "kernel=(3,3]",
+    "kernel=[3,3",
+    "kernel=3,3)",
+    "kernel=[3,[3]]",
+    "kernel=[[[3]]]",
+    "kernel=three",
+    "kernel=3x3x3",
+    "kernel=3-3",
+    "kernel=[None,3]",
+    "kernel=0",
+    "kernel=0x0",
+    "kernel=3x0",
+    "kernel=-3",
+    "kernel=1073741825",
+    "kernel=4294967299",
+    "kernel=1e1",
+    "kernel=[[3,3]]",
+    "kernel=True",
+    "kernel=18446744073709551619",
+    "kernel=1,1,1,1,1,1,1,1,1,1,1",
+};
+
+START_TEST(a_bad_value_is_quoted_with_its_name)
+{
+    REFUSED(image, NULL, not_a_kernel[_i], not_a_kernel[_i]);
+}
+END_TEST
+
+START_TEST(zero_does_not_pass_for_unset)
+{
+    REFUSED(image, NULL, "stride=0", "kernel=2", "stride=0");
+    REFUSED(image, NULL, "dilation=0", "kernel=2", "dilation=0");
+    REFUSED(image, NULL, "divisor=0", "kernel=2", "divisor=0");
+    REFUSED(image, NULL, "adaptive_output=0", "adaptive_output=0");
+    REFUSED(bytes, NULL, "scale=0", "kernel=2", "scale=0");
+    REFUSED(image, "caffe", "stride_w=0", "kernel_size=2", "stride_h=1", "stride_w=0");
+    ck_assert_int_eq(PARSED(image, NULL, "kernel=2", "output_size=0").output_size[1], 0);
+    ck_assert_int_eq(
+        PARSED(bytes, NULL, "kernel=2", "zero_point=5", "output_zero_point=0").output_zero_point,
+        0);
+    ck_assert_int_eq(
+        PARSED(bytes, NULL, "kernel=2", "zero_point=5", "output_scale=0.5").output_zero_point, 5);
+}
+END_TEST
+
+START_TEST(words_ignore_case_and_none_is_the_default)
+{
+    const char *const truths[] = {"ceil_mode=True", "ceil_mode=true", "ceil_mode=1"};
+    for (int i = 0; i < COUNT(truths); i++)
+        ck_assert_int_eq(PARSED(image, "PyTorch", "kernel_size=3", truths[i]).output_size[0], 3);
+    ck_assert_int_eq(PARSED(image, "tensorflow", "pool_size=3", "padding='SAME'").pad_end[0], 1);
+    ck_assert_int_eq(PARSED(image, "pytorch", "kernel_size=3", "stride=None").stride[0], 3);
+    ck_assert_int_eq(PARSED(image, "pytorch", "output_size=(None, 3)").adaptive_output[0], 8);
+    REFUSED(image, "pytorch", "false or true", "kernel_size=3", "ceil_mode=2");
+    REFUSED(image, NULL, "same_upper or same_lower", "kernel=3", "padding=same");
+}
+END_TEST
+
+START_TEST(own_names_reach_every_field)
+{
+    const clpool_desc d =
+        PARSED(bytes, NULL, "kernel=3", "stride=2x1", "dilation=1x2", "pad=(1,0),(2,3)",
+               "padding_mode=reflect", "rounding=ceil", "divisor=-7", "scale=0.25",
+               "output_scale=5e-1", "tie=even", "tie_on=centered", "layout=channels_last");
+    ck_assert(d.stride[0] == 2 && d.dilation[1] == 2 && d.pad_end[0] == 0 && d.pad_end[1] == 3);
+    ck_assert(d.padding_mode == CLPOOL_REFLECT && d.output_size[0] == 4 && d.fixed_divisor == -7);
+    ck_assert(d.scale == 0.25 && d.output_scale == 0.5 && d.tie == CLPOOL_EVEN);
+    ck_assert(d.tie_on == CLPOOL_CENTERED && d.layout == CLPOOL_CHANNELS_LAST);
+}
+END_TEST
+
+START_TEST(wrong_names_are_explained)
+{
+    REFUSED(image, NULL, "'kernal'; the known arguments are kernel, stride", "kernal=3");
+    REFUSED(image, "pytorch", "kernel_size, stride, padding", "kernel_size=3", "strides=2");
+    REFUSED(line, "pytorch", "'divisor_override'", "kernel_size=3", "divisor_override=2");
+    REFUSED(image, NULL, "kernel is given twice", "kernel=3", "kernel=3");
+    REFUSED(image, NULL, "pad and pad_end", "kernel=3", "pad=1", "pad_end=1");
+    REFUSED(image, NULL, "not name=value", "kernel");
+    REFUSED(image, NULL, "no value", "kernel=");
+    REFUSED(image, "caffe", "kernel_size and kernel_h", "kernel_size=3", "kernel_h=3");
+    REFUSED(image, "caffe", "pad_w is given without", "kernel_size=3", "pad_w=1");
+    REFUSED(image, "caffe", "AVE", "kernel_size=3", "pool=MAX");
+    REFUSED(line, "caffe", "no 1D pooling", "kernel_size=3");
+    REFUSED(image, "torch", "pytorch, tensorflow", "kernel_size=3");
+    REFUSED(image, "onnx", "kernel_shape is required", "opset=22");
+    REFUSED(line, "pytorch", "avg_pool1d", "api=avg_pool2d", "kernel_size=3");
+    REFUSED(image, NULL, "needs `like`", "api=avg_pool2d", "kernel=3");
+}
+END_TEST
+
+START_TEST(the_callers_layout_wins_but_must_not_conflict)
+{
+    clpool_desc first = image;
+    first.layout = CLPOOL_CHANNELS_FIRST;
+    ck_assert(PARSED(image, "tensorflow", "pool_size=2").layout == CLPOOL_CHANNELS_LAST);
+    ck_assert(PARSED(first, "tensorflow", "pool_size=2").layout == CLPOOL_CHANNELS_FIRST);
+    REFUSED(first, "tensorflow", "data_format says channels-last", "pool_size=2",
+            "data_format=channels_last");
+    REFUSED(image, "mxnet", "NCHW or NHWC", "kernel=2", "layout=NCDHW");
+    const clpool_desc d = PARSED(image, "tensorflow", "ksize=[1,1,3,2]", "strides=1",
+                                 "padding=VALID", "data_format=NCHW");
+    ck_assert(d.layout == CLPOOL_CHANNELS_FIRST && d.kernel[0] == 3 && d.kernel[1] == 2);
+    REFUSED(image, "tensorflow", "ksize", "ksize=[1,1,3,2]", "strides=1", "padding=VALID");
+}
+END_TEST
+
+START_TEST(onnx_follows_its_specification)
+{
+    const char *const overhang[] = {"kernel_shape=4", "strides=4", "pads=2,2", "ceil_mode=1"};
+    const clpool_desc kept = PARSED(line, "onnx", overhang[0], overhang[1], overhang[2],
+                                    overhang[3], "opset=21", "count_include_pad=1");
+    ck_assert(kept.output_size[0] == 4 && kept.divisor == CLPOOL_INCLUDE_PAD);
+    ck_assert_int_eq(
+        PARSED(line, "onnx", overhang[0], overhang[1], overhang[2], overhang[3]).output_size[0], 3);
+    ck_assert_int_eq(PARSED(line, "onnx", overhang[0], overhang[1], overhang[3], "auto_pad=VALID")
+                         .output_size[0],
+                     2);
+    REFUSED(line, "onnx", "opset 19", "kernel_shape=2", "dilations=2", "opset=18");
+    REFUSED(line, "onnx", "together", "kernel_shape=2", "pads=1,1", "auto_pad=SAME_UPPER");
+
+    clpool_desc empty = line;
+    ASSERT_OK(clpool_desc_parse(&empty, "onnx", ARGUMENTS("kernel_shape=2", "pads=2,0"), &failure));
+    ASSERT_FAILS(clpool_resolve(&empty, &(clpool_resolved){0}, &failure), CLPOOL_AMBIGUOUS,
+                 "empty");
+    ck_assert(PARSED(line, "onnx", "kernel_shape=2", "pads=2,0", "empty=nan").empty == CLPOOL_NAN);
+}
+END_TEST
+
+START_TEST(unrecorded_rules)
+{
+    const clpool_desc cudnn =
+        PARSED(image, "cudnn", "mode=CUDNN_POOLING_AVERAGE_COUNT_INCLUDE_PADDING", "windowDimA=3,3",
+               "paddingA=1,0", "strideA=2,2");
+    ck_assert(cudnn.divisor == CLPOOL_KERNEL && cudnn.output_size[0] == 4 &&
+              cudnn.output_size[1] == 3);
+    ck_assert_int_eq(
+        PARSED(image, "caffe", "kernel_size=3", "stride=2", "round_mode=FLOOR").output_size[0], 3);
+    REFUSED(image, "caffe", "stride of 1", "global_pooling=true", "stride=2");
+    REFUSED(line, "onednn", "dst_spatial", "algorithm=pooling_avg_include_padding", "kernel=2",
+            "strides=2", "dst_spatial=5");
+    ck_assert(
+        PARSED(image, "tensorflow", "pool_size=3x2", "strides=1", "padding=same", "backend=torch")
+            .padding_mode == CLPOOL_REPLICATE);
+    ck_assert(
+        PARSED(image, "tensorflow", "pool_size=3", "strides=1", "padding=same", "backend=torch")
+            .padding_mode == CLPOOL_ZEROS);
+}
+END_TEST
+
+START_TEST(failure_leaves_the_descriptor_alone)
+{
+    clpool_desc desc = image;
+    desc.kernel[0] = 5;
+    ck_assert(clpool_desc_parse(&desc, "pytorch", ARGUMENTS("kernel_size=2", "padding=2"), NULL));
+    ck_assert(desc.kernel[0] == 5 && desc.pad_begin[0] == 0 && desc.layout == CLPOOL_LAYOUT_UNSET);
+    ck_assert(clpool_desc_parse(NULL, NULL, NULL, NULL));
+    ck_assert(clpool_desc_parse(&desc, NULL, NULL, NULL));
+    desc.ndim = 9;
+    REFUSED(desc, "pytorch", "ndim", "kernel_size=2");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, lists_are_read_as_people_write_them, 0, COUNT(three_by_two));
+    tcase_add_loop_test(tests, a_bad_value_is_quoted_with_its_name, 0, COUNT(not_a_kernel));
+    tcase_add_test(tests, zero_does_not_pass_for_unset);
+    tcase_add_test(tests, words_ignore_case_and_none_is_the_default);
+    tcase_add_test(tests, own_names_reach_every_field);
+    tcase_add_test(tests, wrong_names_are_explained);
+    tcase_add_test(tests, the_callers_layout_wins_but_must_not_conflict);
+    tcase_add_test(tests, onnx_follows_its_specification);
+    tcase_add_test(tests, unrecorded_rules);
+    tcase_add_test(tests, failure_leaves_the_descriptor_alone);
+}
