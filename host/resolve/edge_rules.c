@@ -20,7 +20,8 @@ static void count_window(census_t *census, axis_t a, int o)
 
 /* Divisors rise to a plateau and fall again, so the ends and the windows around the input's first
  * value show every kind. Only an input that fits between two dilated taps breaks that pattern,
- * which then recurs within `dilation` windows. */
+ * which then recurs within `dilation` windows, and changes where a tap enters the input. The
+ * shorter of those two walks has at most 2^15 steps. */
 static census_t survey_axis(axis_t a)
 {
     census_t census = {0};
@@ -34,9 +35,16 @@ static census_t survey_axis(axis_t a)
         0, a.outputs - 1, reaching.first, first_inside - 1, first_inside, last_inside};
     for (size_t i = 0; i < COUNT_OF(samples); i++)
         count_window(&census, a, lesser(greater(samples[i], 0), a.outputs - 1));
-    if (a.dilation > a.size)
+    if (a.dilation > a.size && a.dilation <= a.window)
         for (int i = 0; i < lesser(reaching.count, a.dilation); i++)
             count_window(&census, a, reaching.first + i);
+    else if (a.dilation > a.size)
+        for (int tap = 0; tap < a.window; tap++) {
+            const int entering =
+                divide_up(greater(a.pad_begin + low - tap * a.dilation, 0), a.stride);
+            count_window(&census, a, lesser(greater(entering - 1, 0), a.outputs - 1));
+            count_window(&census, a, lesser(entering, a.outputs - 1));
+        }
     return census;
 }
 
