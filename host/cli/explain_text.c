@@ -88,9 +88,9 @@ static void print_quirks(const char *like, const clpool_quirks *quirks)
 {
     for (int i = 0; i < quirks->count; i++) {
         const clpool_quirk *q = &quirks->at[i];
-        printf("\n%s itself %s other %s here, through a bug that clpool does not copy:\n  %s: %s\n",
-               like, q->conditional ? "may give" : "gives",
-               q->backward_only ? "gradients" : "numbers", q->name, q->behaviour);
+        printf("\n%s itself %s other %s than clpool here, through a known bug:\n  %s: %s\n", like,
+               q->conditional ? "may give" : "gives", q->backward_only ? "gradients" : "numbers",
+               q->name, q->behaviour);
     }
 }
 

@@ -27,7 +27,7 @@ typedef struct clpool_quirk {
     const char *name;      /* such as "same_unclamped" */
     const char *behaviour; /* a sentence */
     bool backward_only;
-    bool conditional; /* it also depends on the tensor's values or on the framework's settings */
+    bool conditional; /* it also depends on the values, or the framework's settings or version */
 } clpool_quirk;
 
 #define CLPOOL_MAX_QUIRKS 8

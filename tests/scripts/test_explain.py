@@ -75,6 +75,8 @@ def test_a_bug_is_named(explain):
     words = "--shape 1x1x3x1 --like onnxruntime kernel_shape=3,1 pads=1,0,1,0 count_include_pad=1"
     assert "end_pad_misindexed" in explain(words)
     assert explain(words + " opset=11 --json")["quirks"] == []
+    words = "--shape 1x1x5 --like onnxruntime kernel_shape=2 strides=2 ceil_mode=1 opset=11"
+    assert "overhang_varies_by_version" in explain(words + " count_include_pad=1")
 
 
 @pytest.mark.parametrize(
@@ -82,6 +84,7 @@ def test_a_bug_is_named(explain):
     [
         "--shape 1x1x500000000x100000000 --kernel 9999 --stride 1 pad=5000 --rounding ceil",
         "--shape 1x1x900000000 --kernel 3 --stride 1 --dilation 40000000 --padding same_lower",
+        "--shape 1x1x10 --kernel 2 --stride 1 --dilation 400000000 pad=400000000",
         "--shape 1x1x99999x99999x99999 --adaptive-output 7777",
         "--shape 1x1x2x9 --like flax window_shape=3",
     ],

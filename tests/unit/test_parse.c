@@ -160,6 +160,7 @@ START_TEST(onnx_follows_its_specification)
                          .output_size[0],
                      2);
     REFUSED(line, "onnx", "opset 19", "kernel_shape=2", "dilations=2", "opset=18");
+    REFUSED(line, "onnxruntime", "negative", "kernel_shape=2", "pads=0,-1");
     REFUSED(line, "onnx", "together", "kernel_shape=2", "pads=1,1", "auto_pad=SAME_UPPER");
 
     clpool_desc empty = line;

@@ -34,6 +34,7 @@ static clpool_status rule(call_t *call, clpool_error *error)
         return INVALID(error, "pooling_convention=same runs only in 1D, and with pad=(0,0,0)");
     if (is_adaptive(call))
         return CLPOOL_OK;
+    TRY(refuse_negative_pads(call, error));
     TRY(refuse_oversized_windows(call, error));
     if (uses_onednn(call, false))
         TRY(check_for_onednn(call, same, error));

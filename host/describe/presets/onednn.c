@@ -11,6 +11,11 @@ static clpool_status rule(call_t *call, clpool_error *error)
     desc->tie = CLPOOL_EVEN;
     for (int i = 0; i < call->rank; i++) {
         const window_t w = call->axes[i];
+        if (w.begin < 0 || w.end < -w.stride)
+            return INVALID(error,
+                           "padding_l must not be negative, nor padding_r below -strides, "
+                           "but axis %d has %" PRId64 " and %" PRId64,
+                           i, w.begin, w.end);
         if (was_given(call, ROLE_OUTPUT_SIZE) &&
             call->as_read.output_size[i] != desc->output_size[i])
             return INVALID(error, "dst_spatial[%d] is %" PRId64 ", but the windows give %" PRId64,
@@ -38,7 +43,7 @@ static const parameter_t pooling[] = {
     {"dilation", ROLE_GAPS, .form = PER_AXIS | IMPLIED},
     {"padding_l", ROLE_PAD_BEGIN, .form = PER_AXIS | IMPLIED},
     {"padding_r", ROLE_PAD_END, .form = PER_AXIS | IMPLIED},
-    {"dst_spatial", ROLE_OUTPUT_SIZE, .form = PER_AXIS | IMPLIED},
+    {"dst_spatial", ROLE_OUTPUT_SIZE, .form = PER_AXIS | NOT_WRITTEN},
     {0},
 };
 

@@ -49,6 +49,7 @@ static clpool_status runtime_rule(call_t *call, clpool_error *error)
     if (call->opset < 7)
         return INVALID(error, "opset is %" PRId64 "; it must be 7 or later", call->opset);
     TRY(check_opset(call, error));
+    TRY(refuse_negative_pads(call, error));
     if (!is_same_padding(call))
         TRY(refuse_pads_of_kernel(call, error));
     if (call->desc.divisor == CLPOOL_INCLUDE_PAD && call->opset < 19)
@@ -85,19 +86,25 @@ static void actual_pads(const call_t *call, int64_t *pads)
     }
 }
 
+/* How far the last window reaches past the input. */
+static int64_t reach_of(const call_t *call, int axis)
+{
+    const window_t w = call->axes[axis];
+    return window_start(w, call->desc.output_size[axis] - 1) + w.span - w.size;
+}
+
 /* Whether clipping an axis at the wrong end pad changes what some window counts or sums. */
 static bool wrong_end_matters(const call_t *call, int axis, int64_t wrong_end)
 {
-    const window_t w = call->axes[axis];
-    const int64_t reach = window_start(w, call->desc.output_size[axis] - 1) + w.span - w.size;
-    if (wrong_end < 0 || call->desc.divisor == CLPOOL_INCLUDE_PAD)
-        return wrong_end != w.end && reach > min64(wrong_end, w.end);
-    return false;
+    const int64_t end = call->axes[axis].end;
+    return (wrong_end < 0 || call->desc.divisor == CLPOOL_INCLUDE_PAD) && wrong_end != end &&
+           reach_of(call, axis) > min64(wrong_end, end);
 }
 
 static unsigned runtime_quirks(const call_t *call)
 {
-    unsigned met = call->function->has_integers ? QUIRK_FLOAT_TIE : 0;
+    const bool quantized = call->function->has_integers;
+    unsigned met = quantized ? QUIRK_FLOAT_TIE : 0;
     if (is_adaptive(call))
         return met;
     int64_t pads[2 * CLPOOL_MAX_RANK] = {0};
@@ -113,6 +120,8 @@ static unsigned runtime_quirks(const call_t *call)
             met |= QUIRK_SHORT_AXIS_ROUNDS_UP;
         if (call->opset >= 19 && i < call->rank - 1 && wrong_end_matters(call, i, pads[2 * i + 1]))
             met |= QUIRK_END_PAD_MISINDEXED;
+        if (call->desc.divisor == CLPOOL_KERNEL && !quantized && reach_of(call, i) > w.end)
+            met |= QUIRK_OVERHANG_VARIES_BY_VERSION;
     }
     return met;
 }

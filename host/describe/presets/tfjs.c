@@ -8,6 +8,7 @@ static clpool_status rule(call_t *call, clpool_error *error)
     const bool pad_is_word = was_given(call, ROLE_PADDING);
     if (pad_is_word && was_given(call, ROLE_ROUNDING))
         return INVALID(error, "dimRoundingMode needs a pad in numbers, not valid or same");
+    TRY(refuse_negative_pads(call, error));
     if (call->rank == 2 && !pad_is_word && !was_given(call, ROLE_ROUNDING))
         truncate_outputs(call);
     for (int i = 0; i < call->rank; i++)

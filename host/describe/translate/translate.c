@@ -116,6 +116,15 @@ static bool product_mends(const clpool_translation *t, clpool_difference differe
            !(pool->empty == CLPOOL_NAN && has_empty_window(pool));
 }
 
+static bool is_better(const clpool_translation *t, const clpool_translation *best)
+{
+    if (!best->possible)
+        return true;
+    if (t->quirks.count != best->quirks.count)
+        return t->quirks.count < best->quirks.count;
+    return t->argument_count < best->argument_count;
+}
+
 /* Gives the least difference among the spellings that keep the function's defaults. */
 static clpool_difference try_spellings(search_t *s, const function_t *function,
                                        const clpool_desc *wanted)
@@ -128,7 +137,7 @@ static clpool_difference try_spellings(search_t *s, const function_t *function,
         const clpool_difference difference = judge(s, wanted, &t);
         const bool works =
             s->may_multiply ? product_mends(&t, difference) : difference == CLPOOL_NO_DIFFERENCE;
-        if (works && (!s->best.possible || t.argument_count < s->best.argument_count))
+        if (works && is_better(&t, &s->best))
             s->best = t;
         if (!has_pad_layer(&s->pads) && difference < s->nearest)
             s->nearest = difference;
