@@ -14,6 +14,7 @@
 #include "clpool/desc.h"
 #include "clpool/fpga.h"
 #include "clpool/frameworks.h"
+#include "clpool/group.h"
 #include "clpool/host.h"
 #include "clpool/plan.h"
 #include "clpool/tuning.h"

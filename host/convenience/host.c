@@ -42,6 +42,14 @@ static bool can_be_lent_whole(const clpool_plan *plan, const host_call_t *call)
            tensor_bytes(&call->target) <= device->max_buffer;
 }
 
+clpool_status run_on_host(clpool_plan *plan, const host_call_t *call, clpool_error *error)
+{
+    if (call->params->piece_bytes > 0 || call->params->progress || !can_be_lent_whole(plan, call))
+        return run_in_pieces(plan, call, error);
+    trip_t trip = {.queue = plan->context->queue};
+    return trip_finish(&trip, trip_start(&trip, plan, &call->source, &call->target, error), error);
+}
+
 clpool_status clpool_run_with(clpool_plan *plan, const clpool_run_params *params,
                               clpool_error *error)
 {
@@ -49,12 +57,7 @@ clpool_status clpool_run_with(clpool_plan *plan, const clpool_run_params *params
         return INVALID(error, "clpool_run: plan and params must not be NULL");
     host_call_t call;
     TRY(host_call_of(plan, params, &call, error));
-    if (view_elements(&call.target.view) == 0)
-        return CLPOOL_OK;
-    if (params->piece_bytes > 0 || params->progress || !can_be_lent_whole(plan, &call))
-        return run_in_pieces(plan, &call, error);
-    trip_t trip = {.queue = plan->context->queue};
-    return trip_finish(&trip, trip_start(&trip, plan, &call.source, &call.target, error), error);
+    return view_elements(&call.target.view) == 0 ? CLPOOL_OK : run_on_host(plan, &call, error);
 }
 
 clpool_status clpool_run(clpool_plan *plan, const void *input, void *output, int64_t batch,

@@ -17,7 +17,9 @@ typedef struct {
 clpool_status host_call_of(const clpool_plan *plan, const clpool_run_params *params,
                            host_call_t *call, clpool_error *error);
 
-/* The target must have elements. No byte in the tensors' gaps is read, written or lent. */
+/* These two need a target with elements. The first lends whole tensors where it can. The second
+ * reads, writes and lends no byte in the tensors' gaps. */
+clpool_status run_on_host(clpool_plan *plan, const host_call_t *call, clpool_error *error);
 clpool_status run_in_pieces(clpool_plan *plan, const host_call_t *call, clpool_error *error);
 
 #endif

@@ -47,14 +47,14 @@ static clpool_status fetch(trip_t *trip, const host_tensor_t *target, clpool_err
     cl_event *const event = next_event(trip);
     if (!trip->lent) {
         TRY(CALL_CL(error, clEnqueueReadBuffer, trip->queue, trip->target.buffer, CL_FALSE, 0,
-                    bytes, tensor_start(target), 1, event - 1, event));
+                    bytes, tensor_start(target), 0, NULL, event));
         trip->event_count++;
         return CLPOOL_OK;
     }
     /* Mapping is what makes a device's writes visible in memory that was lent to it. */
     cl_int code;
     void *mapped = clEnqueueMapBuffer(trip->queue, trip->target.buffer, CL_FALSE, CL_MAP_READ, 0,
-                                      bytes, 1, event - 1, event, &code);
+                                      bytes, 0, NULL, event, &code);
     TRY(check_cl(code, "clEnqueueMapBuffer", error));
     trip->event_count++;
     return CALL_CL(error, clEnqueueUnmapMemObject, trip->queue, trip->target.buffer, mapped, 0,
@@ -76,8 +76,6 @@ clpool_status trip_start(trip_t *trip, clpool_plan *plan, const host_tensor_t *s
         .input_offset = (size_t)-view_extent(&source->view).begin,
         .output_offset = (size_t)-view_extent(&target->view).begin,
         .batch = target->view.size[DIM_N],
-        .wait_count = trip->event_count,
-        .wait_list = trip->events,
         .event = next_event(trip),
     };
     TRY(clpool_enqueue(plan, &params, error));
@@ -85,17 +83,31 @@ clpool_status trip_start(trip_t *trip, clpool_plan *plan, const host_tensor_t *s
     return fetch(trip, target, error);
 }
 
+/* Only an event tells of a command that failed after it was enqueued, and PoCL's clWaitForEvents()
+ * does not always pass that on. */
+static cl_int outcome_of(cl_event event)
+{
+    cl_int state;
+    const cl_int code =
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (code != CL_SUCCESS)
+        return code;
+    return state > CL_COMPLETE ? clWaitForEvents(1, &event) : state;
+}
+
 clpool_status trip_finish(trip_t *trip, clpool_status so_far, clpool_error *error)
 {
-    /* Only events tell of a command that failed after it was enqueued. */
-    const cl_int finished = clFinish(trip->queue);
-    const cl_int outcome = trip->event_count ? clWaitForEvents(trip->event_count, trip->events) : 0;
-    while (trip->event_count > 0)
-        clReleaseEvent(trip->events[--trip->event_count]);
+    cl_int outcome = clFinish(trip->queue);
+    for (cl_uint i = 0; i < trip->event_count; i++) {
+        const cl_int own = outcome_of(trip->events[i]);
+        outcome = outcome ? outcome : own;
+        clReleaseEvent(trip->events[i]);
+    }
+    trip->event_count = 0;
     if (trip->lent)
         trip_release(trip);
     TRY(so_far);
-    return check_cl(finished ? finished : outcome, "the device's work", error);
+    return check_cl(outcome, "the device's work", error);
 }
 
 void trip_release(trip_t *trip)

@@ -154,7 +154,7 @@ static bool matches(const char *selector, size_t index, const clpool_profile *de
 }
 
 /* Pooling is bound by memory, so a GPU with its own comes first. An FPGA needs an image. */
-static int64_t merit(const clpool_profile *device)
+int64_t device_merit(const clpool_profile *device)
 {
     int64_t tier = 0;
     if (device->type & CL_DEVICE_TYPE_CPU)
@@ -181,8 +181,8 @@ clpool_status clpool_device_find(const char *selector, clpool_device *device, cl
         clpool_device candidate;
         TRY(device_describe(ids[i], &candidate, error));
         APPEND(present, "\n  %zu: %s (%s)", i, candidate.profile.name, candidate.profile.platform);
-        if (matches(selector, i, &candidate.profile) && merit(&candidate.profile) > best) {
-            best = merit(&candidate.profile);
+        if (matches(selector, i, &candidate.profile) && device_merit(&candidate.profile) > best) {
+            best = device_merit(&candidate.profile);
             *device = candidate;
         }
     }

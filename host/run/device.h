@@ -6,4 +6,7 @@
 /* Asks a device for its profile. */
 clpool_status device_describe(cl_device_id id, clpool_device *device, clpool_error *error);
 
+/* Higher for a device that should be faster, judged by its kind. */
+int64_t device_merit(const clpool_profile *device);
+
 #endif

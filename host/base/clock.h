@@ -1,0 +1,14 @@
+#ifndef CLPOOL_CLOCK_H
+#define CLPOOL_CLOCK_H
+
+#include <time.h>
+
+/* From an arbitrary start; it never goes back. */
+static inline double clock_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+#endif

@@ -1,0 +1,254 @@
+/* Groups, on two PoCL devices unless $CLPOOL_DEVICES names others. */
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for RTLD_NEXT
+#include "convenience/group/shares.h"
+#include "reference/trial.h"
+#include "run/context.h"
+#include "support/job.h"
+#include "support/support.h"
+#include "support/tensors.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A device that dies after some launches. It either refuses the rest, or takes them and fails. */
+static struct {
+    cl_context context;
+    atomic_int launches_left;
+    bool accepts;
+} dying[2];
+
+static cl_int fail_later(cl_context context, cl_event *event)
+{
+    *event = clCreateUserEvent(context, NULL);
+    return clSetUserEventStatus(*event, CL_OUT_OF_RESOURCES);
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t *offset, const size_t *items, const size_t *group,
+                              cl_uint count, const cl_event *waits, cl_event *event)
+{
+    cl_context context;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    for (size_t i = 0; i < 2; i++)
+        if (dying[i].context == context && dying[i].launches_left-- <= 0)
+            return dying[i].accepts && event ? fail_later(context, event) : CL_OUT_OF_RESOURCES;
+    return (__extension__(__typeof__(clEnqueueNDRangeKernel) *) dlsym(RTLD_NEXT, __func__))(
+        queue, kernel, dimensions, offset, items, group, count, waits, event);
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+static clpool_group *test_group(void)
+{
+    static clpool_group *group;
+    if (!group)
+        ASSERT_OK(clpool_group_create(NULL, &group, &failure));
+    ck_assert_ptr_nonnull(clpool_group_context(group, 1));
+    return group;
+}
+
+static void doom(size_t index, int launches_left, bool accepts)
+{
+    dying[index].context = clpool_context_cl(clpool_group_context(test_group(), index));
+    dying[index].launches_left = launches_left;
+    dying[index].accepts = accepts;
+}
+
+static void revive(void)
+{
+    dying[0].context = dying[1].context = NULL;
+}
+
+typedef struct {
+    clpool_group_plan *plan;
+    clpool_plan_params params;
+    size_t piece_bytes;
+    int64_t done, total;
+    bool went_back;
+} group_job;
+
+static void watch(void *user, int64_t done, int64_t total)
+{
+    group_job *j = user;
+    j->went_back |= done <= j->done;
+    j->done = done;
+    j->total = total;
+}
+
+static clpool_status run_job(void *state, const void *input, void *output, clpool_error *error)
+{
+    group_job *j = state;
+    j->done = 0;
+    const clpool_run_params params = {.input = input,
+                                      .output = output,
+                                      .piece_bytes = j->piece_bytes,
+                                      .progress = j->piece_bytes ? watch : NULL,
+                                      .user = j};
+    return clpool_group_run(j->plan, &params, error);
+}
+
+static group_job plan_job(const clpool_desc *desc, clpool_direction direction, clpool_split split)
+{
+    group_job j = {
+        .params = {.direction = direction, .binding = CLPOOL_RUNTIME, .kernels = "generic"}};
+    ASSERT_OK(clpool_group_plan_create(test_group(), desc, &j.params, split, &j.plan, &failure));
+    return j;
+}
+
+static clpool_placement placement(const group_job *j, size_t index)
+{
+    clpool_placement part;
+    ck_assert(clpool_group_plan_placement(j->plan, index, &part));
+    return part;
+}
+
+static bool job_is_right(group_job *j)
+{
+    rng r = test_seed();
+    const clpool_plan *plan = placement(j, 1).plan;
+    const bool right = trial_run_on_host(plan, &j->params, (host_runner){run_job, j}, &r, &failure);
+    ck_assert(!j->went_back && (!right || j->done == j->total));
+    return right;
+}
+
+static clpool_desc eight_images(void)
+{
+    clpool_desc desc = padded_layer;
+    desc.shape[0] = 8;
+    return desc;
+}
+
+START_TEST(a_split_batch_meets_the_accuracy_bounds)
+{
+    const clpool_desc modes = {.divisor = CLPOOL_EXCLUDE_PAD, .empty = CLPOOL_ZERO};
+    rng r = test_seed();
+    for (int i = 0; i < 12; i++) {
+        const clpool_desc desc = random_layer(&r, &modes);
+        group_job j = plan_job(&desc, (clpool_direction)_i, CLPOOL_SPLIT_ALWAYS);
+        ck_assert_int_eq(placement(&j, 0).images + placement(&j, 1).images, desc.shape[0]);
+        ck_assert(desc.shape[0] == 1 || placement(&j, 0).images * placement(&j, 1).images > 0);
+        ck_assert_msg(job_is_right(&j), "%s", failure.message);
+        ck_assert_int_eq(placement(&j, 0).failures + placement(&j, 1).failures, 0);
+        clpool_group_plan_destroy(&j.plan);
+    }
+}
+END_TEST
+
+START_TEST(a_device_that_dies_has_its_share_redone)
+{
+    const clpool_desc desc = eight_images();
+    const size_t victim = (size_t)_i % 2;
+    group_job j = plan_job(&desc, CLPOOL_FORWARD, CLPOOL_SPLIT_ALWAYS);
+    j.piece_bytes = 1024;
+    doom(victim, 2, _i / 2);
+    ck_assert_msg(job_is_right(&j), "%s", failure.message);
+    ck_assert_int_eq(placement(&j, victim).failures, 1);
+    ck_assert_ptr_nonnull(strstr(placement(&j, victim).last_failure, "failed with CL_"));
+    ck_assert_int_eq(placement(&j, 1 - victim).failures, 0);
+    revive();
+    ck_assert_msg(job_is_right(&j), "%s", failure.message);
+    ck_assert_int_eq(placement(&j, victim).failures, 1);
+    clpool_group_plan_destroy(&j.plan);
+}
+END_TEST
+
+START_TEST(a_run_fails_when_every_device_has)
+{
+    const clpool_desc desc = eight_images();
+    group_job j = plan_job(&desc, CLPOOL_FORWARD, (clpool_split)_i);
+    j.piece_bytes = 1024;
+    doom(0, 2, false);
+    doom(1, 20, false);
+    ck_assert(!job_is_right(&j));
+    ck_assert_int_eq(failure.status, CL_OUT_OF_RESOURCES);
+    ck_assert_ptr_nonnull(strstr(failure.message, "no device of the group could finish"));
+    clpool_group_plan_destroy(&j.plan);
+}
+END_TEST
+
+START_TEST(a_device_that_fails_while_it_is_timed_comes_last)
+{
+    group_job warm = plan_job(&padded_layer, CLPOOL_FORWARD, CLPOOL_SPLIT_NEVER);
+    clpool_group_plan_destroy(&warm.plan);
+    doom(0, 0, false);
+    group_job j = plan_job(&padded_layer, CLPOOL_FORWARD, CLPOOL_SPLIT_IF_FASTER);
+    ck_assert_int_eq(placement(&j, 1).images, padded_layer.shape[0]);
+    ck_assert_msg(job_is_right(&j), "%s", failure.message);
+    clpool_group_plan_destroy(&j.plan);
+}
+END_TEST
+
+START_TEST(a_layer_that_one_device_cannot_serve_goes_elsewhere)
+{
+    clpool_desc desc = padded_layer;
+    desc.type = CLPOOL_FLOAT64;
+    clpool_group_context(test_group(), 0)->device.profile.has_float64 = false;
+    group_job j = plan_job(&desc, CLPOOL_FORWARD, CLPOOL_SPLIT_ALWAYS);
+    ck_assert_ptr_null(placement(&j, 0).plan);
+    ck_assert_ptr_nonnull(strstr(placement(&j, 0).reason, "no float64"));
+    ck_assert_int_eq(placement(&j, 1).images, desc.shape[0]);
+    ck_assert_msg(job_is_right(&j), "%s", failure.message);
+    clpool_group_plan_destroy(&j.plan);
+
+    clpool_group_context(test_group(), 1)->device.profile.has_float64 = false;
+    ASSERT_FAILS(
+        clpool_group_plan_create(test_group(), &desc, NULL, CLPOOL_SPLIT_NEVER, &j.plan, &failure),
+        CLPOOL_UNSUPPORTED, "no float64");
+}
+END_TEST
+
+START_TEST(lists_of_devices_are_checked)
+{
+    clpool_group *group;
+    ASSERT_OK(clpool_group_create(&(clpool_group_params){.devices = "1 , 0"}, &group, &failure));
+    ck_assert_ptr_nonnull(clpool_group_context(group, 1));
+    ck_assert_ptr_null(clpool_group_context(group, 2));
+    clpool_group_destroy(&group);
+    ASSERT_FAILS(clpool_group_create(&(clpool_group_params){.devices = "0,0"}, &group, &failure),
+                 CLPOOL_INVALID_ARGUMENT, "twice");
+    ASSERT_FAILS(clpool_group_create(&(clpool_group_params){.devices = "0,"}, &group, &failure),
+                 CLPOOL_INVALID_ARGUMENT, "empty entry");
+    ASSERT_FAILS(
+        clpool_group_create(&(clpool_group_params){.devices = "0,abacus"}, &group, &failure),
+        CLPOOL_NO_DEVICE, "abacus");
+}
+END_TEST
+
+START_TEST(shares_follow_the_speeds_and_only_where_that_pays)
+{
+    static const struct {
+        speed_t second;
+        double contention;
+        int64_t batch, first_share;
+    } cases[] = {
+        {{0, 3e-3}, 1, 100, 75},       /* a third as fast */
+        {{0, 3e-3}, 1.5, 100, 100},    /* the two share a bus */
+        {{0, 0.1}, 1, 100, 100},       /* too little to gain */
+        {{0.0505, 1e-3}, 1, 40, 40},   /* a slow link, and a small batch */
+        {{0.0505, 1e-3}, 1, 250, 150}, /* the same link, and a large one */
+        {{0, 0}, 1, 100, 100},         /* it cannot serve */
+        {{0, 1e-5}, 1, 1, 0},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const speeds_t speeds = {2, {{0, 1e-3}, cases[i].second}, cases[i].contention};
+        int64_t images[CLPOOL_MAX_GROUP_DEVICES];
+        speeds_share_out(&speeds, cases[i].batch, CLPOOL_SPLIT_IF_FASTER, images);
+        ck_assert_int_eq(images[0], cases[i].first_share);
+        ck_assert_int_eq(images[0] + images[1], cases[i].batch);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    setenv("POCL_DEVICES", "pthread basic", 0);
+    tcase_add_checked_fixture(tests, revive, NULL);
+    tcase_add_test(tests, shares_follow_the_speeds_and_only_where_that_pays);
+    tcase_add_test(tests, lists_of_devices_are_checked);
+    tcase_add_loop_test(tests, a_split_batch_meets_the_accuracy_bounds, 0, 2);
+    tcase_add_loop_test(tests, a_device_that_dies_has_its_share_redone, 0, 4);
+    tcase_add_loop_test(tests, a_run_fails_when_every_device_has, 0, 3);
+    tcase_add_test(tests, a_device_that_fails_while_it_is_timed_comes_last);
+    tcase_add_test(tests, a_layer_that_one_device_cannot_serve_goes_elsewhere);
+}
