@@ -169,5 +169,6 @@ clpool_status refuse_negative_pads(const call_t *call, clpool_error *error);
 clpool_status refuse_pads_of_kernel(const call_t *call, clpool_error *error);
 clpool_status refuse_pads_of_span(const call_t *call, clpool_error *error);
 clpool_status refuse_oversized_windows(const call_t *call, clpool_error *error);
+clpool_status refuse_kernels_above_volume(const call_t *call, clpool_error *error);
 
 #endif

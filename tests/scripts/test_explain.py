@@ -86,6 +86,7 @@ def test_a_bug_is_named(explain):
         "--shape 1x1x900000000 --kernel 3 --stride 1 --dilation 40000000 --padding same_lower",
         "--shape 1x1x10 --kernel 2 --stride 1 --dilation 400000000 pad=400000000",
         "--shape 1x1x99999x99999x99999 --adaptive-output 7777",
+        "--shape 1x1x1 --adaptive-output 1073741824",
         "--shape 1x1x2x9 --like flax window_shape=3",
     ],
 )

@@ -180,6 +180,9 @@ START_TEST(unrecorded_rules)
               cudnn.output_size[1] == 3);
     ck_assert_int_eq(
         PARSED(image, "caffe", "kernel_size=3", "stride=2", "round_mode=FLOOR").output_size[0], 3);
+    const clpool_desc volume = {.ndim = 5, .shape = {1, 2, 2, 2, 1}};
+    REFUSED(volume, "tensorflow", "in 3D", "pool_size=3", "strides=1", "padding=same",
+            "backend=torch");
     REFUSED(image, "caffe", "stride of 1", "global_pooling=true", "stride=2");
     REFUSED(line, "onednn", "dst_spatial", "algorithm=pooling_avg_include_padding", "kernel=2",
             "strides=2", "dst_spatial=5");

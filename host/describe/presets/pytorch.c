@@ -35,16 +35,11 @@ static clpool_status avg_pool_rule(call_t *call, clpool_error *error)
                            "padding must be at most half of kernel_size, but axis %d has %" PRId64
                            " and %" PRId64,
                            i, w.begin, w.kernel);
-        if (is_quantized(call))
-            continue;
-        if (call->rank == 3 && w.kernel > w.size)
-            return INVALID(error,
-                           "in 3D kernel_size must fit the unpadded input, but axis %d has %" PRId64
-                           " and %" PRId64,
-                           i, w.kernel, w.size);
-        if (call->desc.output_size[i] == 0)
+        if (!is_quantized(call) && call->desc.output_size[i] == 0)
             TRY(refuse_oversized_windows(call, error));
     }
+    if (!is_quantized(call))
+        TRY(refuse_kernels_above_volume(call, error));
     return set_ties(call, error);
 }
 

@@ -96,3 +96,14 @@ clpool_status refuse_oversized_windows(const call_t *call, clpool_error *error)
     }
     return CLPOOL_OK;
 }
+
+clpool_status refuse_kernels_above_volume(const call_t *call, clpool_error *error)
+{
+    for (int i = 0; i < call->rank && call->rank == 3; i++)
+        if (call->axes[i].kernel > call->axes[i].size)
+            return INVALID(error,
+                           "in 3D the kernel must fit the unpadded input, but axis %d has %" PRId64
+                           " and %" PRId64,
+                           i, call->axes[i].kernel, call->axes[i].size);
+    return CLPOOL_OK;
+}

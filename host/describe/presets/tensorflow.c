@@ -35,7 +35,7 @@ static clpool_status nn_pool_rule(call_t *call, clpool_error *error)
     return truncating_rule(call, error);
 }
 
-/* PyTorch takes only even pads. For uneven ones Keras pads the tensor itself, with edge values. */
+/* PyTorch takes only even pads. For uneven ones Keras 3.15 pads with edge values. */
 static clpool_status keras_rule(call_t *call, clpool_error *error)
 {
     if (call->choice[ROLE_BACKEND] != ON_TORCH)
@@ -43,6 +43,8 @@ static clpool_status keras_rule(call_t *call, clpool_error *error)
     for (int i = 0; i < call->rank; i++)
         if (call->axes[i].begin != call->axes[i].end)
             call->desc.padding_mode = CLPOOL_REPLICATE;
+    if (call->desc.padding_mode == CLPOOL_ZEROS)
+        TRY(refuse_kernels_above_volume(call, error));
     return refuse_oversized_windows(call, error);
 }
 

@@ -94,6 +94,8 @@ static void compare_axis(pairing_t *p)
 {
     const axis_t axes[] = {p->a, p->b};
     compare_around(p, 0);
+    if (p->a.adaptive) /* Equal sizes make equal bins. */
+        return;
     compare_around(p, p->a.outputs - 1);
     compare_at_boundary(p, p->b, p->low);
     compare_at_boundary(p, p->b, p->high);
