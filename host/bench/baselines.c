@@ -12,12 +12,9 @@ static const struct {
     {"floor_one_stream", 4},
     {"floor_four_streams", 1},
     {"floor_four_streams", 4},
+    {"floor_one_stream_past_cache", 4},
+    {"floor_four_streams_past_cache", 4},
 };
-
-static const clpool_profile *profile_of(const bench_rig *rig)
-{
-    return &clpool_context_device(rig->context)->profile;
-}
 
 static bool use_kernel(bench_contender *contender, const char *name, clpool_error *error)
 {
@@ -49,29 +46,26 @@ bool baseline_empty(bench_contender *contender, clpool_error *error)
     return use_kernel(contender, "empty", error);
 }
 
-static bool is_cpu(const bench_rig *rig)
-{
-    return profile_of(rig)->type == CL_DEVICE_TYPE_CPU;
-}
-
 int baseline_floor_ways(const bench_rig *rig)
 {
-    return is_cpu(rig) ? (int)(sizeof cpu_floors / sizeof *cpu_floors) : 1;
+    return rig_is_on_cpu(rig) ? (int)(sizeof cpu_floors / sizeof *cpu_floors) : 1;
 }
 
 bool baseline_floor(bench_contender *contender, int way, clpool_error *error)
 {
     const bench_rig *rig = contender->rig;
-    const size_t vector = is_cpu(rig) ? sizeof(cl_uint16) : sizeof(cl_uint4);
+    const size_t vector = rig_is_on_cpu(rig) ? sizeof(cl_uint16) : sizeof(cl_uint4);
     const cl_ulong reads = rig->source.bytes / vector;
     const cl_ulong writes = rig->target.bytes / vector;
-    if (!use_kernel(contender, is_cpu(rig) ? cpu_floors[way].kernel : "floor_coalesced", error) ||
+    if (!use_kernel(contender, rig_is_on_cpu(rig) ? cpu_floors[way].kernel : "floor_coalesced",
+                    error) ||
         !set_argument(contender, 2, sizeof reads, &reads, error) ||
         !set_argument(contender, 3, sizeof writes, &writes, error))
         return false;
-    if (!is_cpu(rig))
+    if (!rig_is_on_cpu(rig))
         return use_wide_groups(contender, (reads > writes ? reads : writes) / 4 + 1, error);
-    contender->items = cpu_floors[way].groups_per_core * (size_t)profile_of(rig)->compute_units;
+    const int64_t cores = clpool_context_device(rig->context)->profile.compute_units;
+    contender->items = cpu_floors[way].groups_per_core * (size_t)cores;
     return true;
 }
 

@@ -1,4 +1,7 @@
-/* The kernels that a layer is timed beside. None of them is part of the library. */
+/* The kernels that a layer is timed beside. None of them is part of the library.
+ *
+ * Lint with: -DON_CPU=1
+ */
 
 /* It takes the buffers so that the runtime tracks them, as it does in any real launch. */
 // NOLINTNEXTLINE(misc-unused-parameters)
@@ -10,11 +13,38 @@ kernel void empty(global const uchar *source, global uchar *target)
  * unlikely store depends on all that they read, so that no load can be optimised away. */
 #define UNLIKELY_SUM 0x9e3779b9U
 #define VECTORS_PER_STEP 16
+#define VECTORS_AHEAD 64
+
+/* Tensors past the caches gain from prefetching, and from stores that do not read their line first.
+ * Clang has built-ins for both. */
+#if ON_CPU && defined(__clang__)
+#define FETCH_AHEAD(at) __builtin_prefetch((const void *)(size_t)((at) + VECTORS_AHEAD))
+#define STORE_PAST_CACHE(value, at) __builtin_nontemporal_store(value, at)
+#else
+#define FETCH_AHEAD(at)
+#define STORE_PAST_CACHE(value, at) (*(at) = (value))
+#endif
+
+__attribute__((always_inline)) uint16 load(global const uint16 *at, const bool past_cache)
+{
+    if (past_cache)
+        FETCH_AHEAD(at); // NOLINT(performance-no-int-to-ptr)
+    return *at;
+}
+
+__attribute__((always_inline)) void store(uint16 value, global uint16 *at, const bool past_cache)
+{
+    if (past_cache)
+        STORE_PAST_CACHE(value, at);
+    else /* volatile keeps the two stores from being merged into a plain one */
+        *(volatile global uint16 *)at = value;
+}
 
 /* An item's share is cut into `streams` runs, which it walks in step, reading and writing by turns
  * as a pooling kernel does. */
 __attribute__((always_inline)) void stream(global const uint16 *source, global uint16 *target,
-                                           ulong reads, ulong writes, const int streams)
+                                           ulong reads, ulong writes, const int streams,
+                                           const bool past_cache)
 {
     const ulong item = get_global_id(0);
     const ulong items = get_global_size(0);
@@ -31,10 +61,10 @@ __attribute__((always_inline)) void stream(global const uint16 *source, global u
     for (long step = 0; step <= steps; step++) {
         for (long i = step < steps ? reads_per_step : in_run % steps; i > 0; i--, in++)
             for (int s = 0; s < streams; s++)
-                sum ^= in[s * in_run];
+                sum ^= load(in + s * in_run, past_cache);
         for (long i = step < steps ? writes_per_step : out_run % steps; i > 0; i--, out++)
             for (int s = 0; s < streams; s++)
-                out[s * out_run] = sum;
+                store(sum, out + s * out_run, past_cache);
     }
     for (in += (streams - 1) * in_run; in < in_end; in++)
         sum ^= *in;
@@ -44,17 +74,17 @@ __attribute__((always_inline)) void stream(global const uint16 *source, global u
         *(global uchar *)target = 0;
 }
 
-kernel void floor_one_stream(global const uint16 *source, global uint16 *target, ulong reads,
-                             ulong writes)
-{
-    stream(source, target, reads, writes, 1);
-}
+#define CPU_FLOOR(name, streams, past_cache)                                          \
+    kernel void name(global const uint16 *source, global uint16 *target, ulong reads, \
+                     ulong writes)                                                    \
+    {                                                                                 \
+        stream(source, target, reads, writes, streams, past_cache);                   \
+    }
 
-kernel void floor_four_streams(global const uint16 *source, global uint16 *target, ulong reads,
-                               ulong writes)
-{
-    stream(source, target, reads, writes, 4);
-}
+CPU_FLOOR(floor_one_stream, 1, false)
+CPU_FLOOR(floor_four_streams, 4, false)
+CPU_FLOOR(floor_one_stream_past_cache, 1, true)
+CPU_FLOOR(floor_four_streams_past_cache, 4, true)
 
 /* For GPUs: neighbouring items take neighbouring vectors, with four loads in flight. */
 kernel void floor_coalesced(global const uint4 *source, global uint4 *target, ulong reads,

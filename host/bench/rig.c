@@ -84,15 +84,22 @@ bool rig_fetch(const bench_rig *rig, clpool_error *error)
                         "clEnqueueReadBuffer", error);
 }
 
+bool rig_is_on_cpu(const bench_rig *rig)
+{
+    return clpool_context_device(rig->context)->profile.type == CL_DEVICE_TYPE_CPU;
+}
+
 static bool build_baselines(bench_rig *rig, clpool_error *error)
 {
     cl_int code;
     const char *source = (const char *)bench_baselines;
+    const char *options =
+        rig_is_on_cpu(rig) ? "-cl-std=CL1.2 -w -DON_CPU=1" : "-cl-std=CL1.2 -w -DON_CPU=0";
     rig->baselines =
         clCreateProgramWithSource(clpool_context_cl(rig->context), 1, &source, NULL, &code);
     return cl_succeeded(code, "clCreateProgramWithSource", error) &&
            cl_succeeded(clBuildProgram(rig->baselines, 1, &clpool_context_device(rig->context)->id,
-                                       "-cl-std=CL1.2 -w", NULL, NULL),
+                                       options, NULL, NULL),
                         "building the baseline kernels", error);
 }
 

@@ -33,6 +33,8 @@ bool rig_poison(const bench_rig *rig, clpool_error *error);
 /* Brings the target's buffer to the caller's memory. */
 bool rig_fetch(const bench_rig *rig, clpool_error *error);
 
+bool rig_is_on_cpu(const bench_rig *rig);
+
 /* A kernel of baselines.cl, with the two buffers as its first arguments. */
 bool rig_kernel(bench_rig *rig, const char *name, cl_kernel *kernel, clpool_error *error);
 
