@@ -1,17 +1,19 @@
 """Shows that two real networks give the same results with clpool as with PyTorch.
 
     pip install '.[onnx]' torch torchvision onnxscript
-    python docs/examples/networks.py [--device gpu] [--fpga-device fpga]
+    python docs/examples/networks.py [--device gpu] [--emulator PATH/libintelocl_emu.so]
 
 For InceptionV3 and the video network S3D, with random weights, it:
   1. replaces every average pool by clpool, and compares the logits;
   2. exports the model to ONNX, and runs `python -m clpool.onnx --check` on it;
-  3. with --fpga-device, generates FPGA kernels for its pools and runs them there.
+  3. with --emulator, generates FPGA kernels for its pools and runs them on Intel's emulator.
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -81,12 +83,21 @@ def run(*words: object) -> None:
         sys.exit(status)
 
 
+def run_on_emulator(driver: Path, layers: Path, folder: Path) -> None:
+    command = shutil.which("clpool", path=sysconfig.get_path("scripts")) or "clpool"
+    image = folder / "pool.aocx"
+    run(command, "fpga", "generate", layers, "--vendor", "intel", "-o", folder)
+    only_emulator = ["env", f"OCL_ICD_VENDORS={driver.absolute()}"]
+    run(*only_emulator, command, "fpga", "compile", folder / "pool.cl", "-o", image)
+    run(*only_emulator, command, "fpga", "check", layers, "--image", image, "--device", "fpga")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--device", help="the OpenCL device of steps 1 and 2")
-    parser.add_argument("--fpga-device", help="the device of step 3, such as Intel's emulator")
+    parser.add_argument("--emulator", type=Path, metavar="LIBRARY", help="its OpenCL driver")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the files here")
     args = parser.parse_args()
     torch.manual_seed(0)
@@ -101,6 +112,8 @@ def main() -> None:
             torch.onnx.export(model, (x,), exported, verbose=False)
             device = ["--device", args.device] if args.device else []
             run(sys.executable, "-m", "clpool.onnx", exported, "--check", "-o", layers, *device)
+            if args.emulator:
+                run_on_emulator(args.emulator, layers, folder / name)
 
 
 if __name__ == "__main__":

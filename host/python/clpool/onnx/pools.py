@@ -69,7 +69,8 @@ class Finder:
     def global_pool(self, node: Any, name: str, tensor: Tensor) -> Pool | None:
         ndim = len(tensor[0])
         axes = sorted(axis % ndim for axis in self.mean_axes(node))
-        if axes not in (list(range(2, ndim)), list(range(1, ndim - 1))):
+        spatial = (list(range(2, ndim)), list(range(1, ndim - 1)))
+        if axes not in spatial or "float" not in tensor[1]:
             return None
         return Pool(name, node, tensor, axes[0] == 1, self.like, {"api": "GlobalAveragePool"})
 
