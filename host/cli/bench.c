@@ -89,11 +89,24 @@ static void enter(bench_rig *rig, contender_kind kind, const settings *s, bench_
         fail("%s: %s", contender_name(kind), error->message);
 }
 
+/* A machine's speed can halve between two turns, and plain medians may then fall on different sides
+ * of the change. So it takes the median of each round's ratio to the yardstick. */
+static double steady_median(const double *turns, const double *yardstick, size_t rounds)
+{
+    double ratios[ROUNDS];
+    double measures[ROUNDS];
+    for (size_t i = 0; i < rounds; i++) {
+        ratios[i] = turns[i] / yardstick[i];
+        measures[i] = yardstick[i];
+    }
+    return median_of(ratios, rounds) * median_of(measures, rounds);
+}
+
 /* The contenders take turns, so that a machine's drift falls on all alike. A baseline whose call
  * outlasts its whole allowance gets one turn. */
 static void race(const bench_rig *rig, bench_entry *entries, double seconds)
 {
-    double calls[CONTENDER_KINDS][ROUNDS];
+    double calls[CONTENDER_KINDS][ROUNDS] = {0};
     size_t turns[CONTENDER_KINDS] = {0};
     clpool_error error;
     for (int turn = 0; turn < ROUNDS * CONTENDER_KINDS; turn++) {
@@ -105,8 +118,8 @@ static void race(const bench_rig *rig, bench_entry *entries, double seconds)
     }
     for (int i = 0; i < CONTENDER_KINDS; i++)
         if (entries[i].timed)
-            entries[i].seconds = median_of(calls[i], turns[i]) * (double)rig->desc.shape[0] /
-                                 (double)entries[i].contender.batch;
+            entries[i].seconds = steady_median(calls[i], calls[CONTENDER_CLPOOL], turns[i]) *
+                                 (double)rig->desc.shape[0] / (double)entries[i].contender.batch;
 }
 
 /* The first time warms the runtime's pools of commands. */

@@ -103,7 +103,7 @@ def main() -> int:
         results = earlier_results(path, results.setup)
 
     left = [case for case in cases if all(row.case != case for row in results.rows)]
-    with closing(Race(names, setting, *((2, 0.012) if args.quick else (5, 0.016)))) as race:
+    with closing(Race(names, setting, *((3, 0.008) if args.quick else (5, 0.016)))) as race:
         while left:
             case = left.pop(0)
             results.rows.append(Row(case, race.run(case)))

@@ -8,7 +8,15 @@ from matplotlib.figure import Figure
 from .results import Results, geometric_mean
 
 COLOURS = {"first": "#1f6feb", "last": "#e8833a"}
-TITLES = {"listed": "At the network's own size", "large": "With the batch raised past the caches"}
+TITLES = {"listed": "At the network's own size", "large": "With a large batch"}
+LEGEND = {
+    "loc": "upper center",
+    "bbox_to_anchor": (0.5, 0),
+    "borderaxespad": 2,
+    "ncols": 2,
+    "frameon": False,
+    "fontsize": 9,
+}
 
 
 def draw(results: Results, best: tuple[str, ...], path: Path) -> None:
@@ -24,7 +32,7 @@ def draw(results: Results, best: tuple[str, ...], path: Path) -> None:
         return
     names = list(dict.fromkeys(row.case.name for row in rows))
     sizes = list(dict.fromkeys(row.case.size for row in rows))
-    figure = Figure(figsize=(9, 1.8 + 0.24 * len(names)), layout="constrained")
+    figure = Figure(figsize=(9, 2.2 + 0.24 * len(names)), layout="constrained")
     panels = figure.subplots(1, len(sizes), sharex=True, sharey=True, squeeze=False)[0]
     for panel, size in zip(panels, sizes, strict=True):
         for (layout, colour), shift in zip(COLOURS.items(), (-0.2, 0.2), strict=True):
@@ -38,7 +46,7 @@ def draw(results: Results, best: tuple[str, ...], path: Path) -> None:
         panel.axvline(1, color="black", linewidth=0.8)
         panel.grid(axis="x", alpha=0.3)
         panel.set_title(TITLES[size], fontsize=10)
-        panel.legend(loc="upper right", fontsize=8, title="geometric mean", title_fontsize=8)
+        panel.legend(title="geometric mean", **LEGEND)
     panels[0].set_yticks(range(len(names)), names, fontsize=8)
     panels[0].set_ylim(len(names) - 0.4, -0.6)
     peers = ", ".join(

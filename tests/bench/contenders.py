@@ -9,6 +9,8 @@ from .setting import CORES
 # What a CPU gets through in a fraction of a second when it sums each window in full.
 MOST_TAPS = 2**29
 OPENMP = {"OMP_NUM_THREADS": str(CORES), "OMP_PROC_BIND": "close"}
+# Its helper processes would go on running during other contenders' turns.
+INDUCTOR = {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
 
 
 def whole_batch(case: Case) -> int:
@@ -78,7 +80,7 @@ CONTENDERS = {
     "plain": Contender("opencl", "plain", bounded_batch),
     "clblast": Contender("clblast", "", unfolded_batch),
     "copy": Contender("pytorch", "copy"),
-    "compile": Contender("pytorch", "compile", bounded_batch),
+    "compile": Contender("pytorch", "compile", bounded_batch, environment=INDUCTOR),
     "cudnn": Contender("cudnn"),
 }
 CPU_PEERS = ["onednn", "onnxruntime", "pytorch", "openvino", "plain", "clblast"]

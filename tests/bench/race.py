@@ -18,6 +18,15 @@ LEAST_SHARE = 0.25  # of a peer's time is left when its call overhead has been t
 Entry = dict[str, Any]
 
 
+def steady_median(turns: list[float], yardstick: list[float]) -> float:
+    """A machine's speed can halve between two turns, and plain medians may then fall on different
+    sides of the change. So it takes the median of each round's ratio to the yardstick."""
+    if len(turns) != len(yardstick):
+        return statistics.median(turns)
+    ratios = [turn / measure for turn, measure in zip(turns, yardstick, strict=True)]
+    return statistics.median(ratios) * statistics.median(yardstick)
+
+
 class WorkerFailed(Exception):
     pass
 
@@ -114,7 +123,7 @@ class Race:
         launch = min(entries["empty"].get("turns", [0])) if on_gpu else 0
         for entry in entries.values():
             if "turns" in entry:
-                median = statistics.median_low(entry["turns"])
+                median = steady_median(entry["turns"], entries["clpool"].get("turns", []))
                 net = max(median - max(entry["overhead"] - launch, 0), LEAST_SHARE * median)
                 entry["seconds"] = net * case.shape[0] / entry["timed_batch"]
         return entries

@@ -16,6 +16,7 @@ sys.path.insert(0, str(TESTS))
 
 from bench import cases, targets, tensors  # noqa: E402
 from bench.entrants import Way  # noqa: E402
+from bench.race import steady_median  # noqa: E402
 from bench.results import Row  # noqa: E402
 from bench.setting import Setting  # noqa: E402
 from bench.worker import Declined, Session  # noqa: E402
@@ -124,6 +125,11 @@ def test_targets_are_judged_on_the_best_peer_of_each_row():
     assert mean["geometric_mean"] == pytest.approx(4 ** (1 / 3)) and not mean["met"]
     assert list(allowance["misses"]) == list(launch["misses"]) == [rows[2].case.label]
     assert all(verdict["met"] for verdict in targets.evaluate("intel", rows[:2]))
+
+
+def test_a_change_of_speed_within_a_round_does_not_skew_a_ratio():
+    clpool, equally_fast = [2, 2, 2, 1, 1], [2, 2, 1, 1, 1]
+    assert steady_median(equally_fast, clpool) == steady_median(clpool, clpool) == 2
 
 
 def test_layers_are_seeded_and_enlarged():
