@@ -184,8 +184,7 @@ INLINE void fill_padding(geometry_t g, line_t line, tile_t tile)
 INLINE sum_tv strided_sum(const local sum_t *from, int count, int step)
 {
     sum_tv sum = NOTHING;
-#pragma unroll
-    for (int i = 0; i < WIDEST_DIRECT_SUM; i++)
+    FOR_EACH (i, WIDEST_DIRECT_SUM)
         if (i < count)
             sum += read_sums(from + i * step);
     return sum;
@@ -212,7 +211,9 @@ INLINE void sum_level(geometry_t g, line_t line, tile_t tile, int taps)
 
 INLINE void sum_lower_levels(geometry_t g, line_t line, tile_t tile)
 {
-    UNROLL_WINDOW
+#if CLPOOL_SPECIALISED
+#pragma unroll
+#endif
     for (int shift = 6 * RADIX_BITS; shift > 0; shift -= RADIX_BITS)
         if (g.w.window >> (shift - RADIX_BITS) > WIDEST_DIRECT_SUM)
             sum_level(g, line, tile, g.w.window >> shift);

@@ -6,6 +6,7 @@
 
 #define LANES CLPOOL_LANES
 #define LINE_BYTES 64
+#define LINE_ELEMENTS (LINE_BYTES / (int)sizeof(element_t))
 
 /* How far ahead of its use data is fetched, in elements. A core's own prefetcher stops at each
  * page, and loses track of the several streams that a window reads. */
@@ -21,6 +22,21 @@ INLINE void fetch_ahead(global const element_t *at)
 #if CLPOOL_MEMORY_HINTS
     __builtin_prefetch((const void *)(size_t)at); // NOLINT(performance-no-int-to-ptr)
 #endif
+}
+
+/* Likewise, but into the second level of cache. */
+INLINE void fetch_far_ahead(global const element_t *at)
+{
+#if CLPOOL_MEMORY_HINTS
+    __builtin_prefetch((const void *)(size_t)at, 0, 2); // NOLINT(performance-no-int-to-ptr)
+#endif
+}
+
+/* The lead for a row that is read together with others, when rows are read `pitch` further on each
+ * time: a whole number of those steps, unless a row is long enough to hold the lead. */
+INLINE index_t lead_for(index_t pitch)
+{
+    return pitch <= 0 || pitch > 4 * LEAD ? LEAD : pitch * divide_up(LEAD, (int)pitch);
 }
 
 INLINE bool outgrows_cache(geometry_t g, index_t batch)
@@ -52,6 +68,14 @@ INLINE void store_whole(global element_t *to, element_tv values, bool streaming)
 #else
     *(global unaligned_element_tv *)to = values;
 #endif
+}
+
+/* For a kernel that writes one stream. */
+INLINE void store_ahead(global element_t *to, element_tv values, bool streaming)
+{
+    if (!streaming)
+        fetch_ahead(to + LEAD);
+    store_whole(to, values, streaming);
 }
 
 /* Stores the lower half of `whole` if `count` has the bit `width`, and leaves the rest in `rest`.

@@ -37,8 +37,7 @@ typedef struct {
 INLINE void add_pixel(geometry_t g, block_t *block, global const element_t *pixel, sum_t norm,
                       bool is_new)
 {
-#pragma unroll
-    for (int v = 0; v < CLPOOL_VECTORS; v++) {
+    FOR_EACH (v, CLPOOL_VECTORS) {
         if (is_new && v * sizeof(element_tv) % LINE_BYTES == 0)
             fetch_ahead(pixel + block->channel[v] + LEAD);
         block->sum[v] += load_sumv(pixel + block->channel[v], g.scaling) * norm;
@@ -47,20 +46,11 @@ INLINE void add_pixel(geometry_t g, block_t *block, global const element_t *pixe
 
 INLINE void carry(block_t *block)
 {
-#pragma unroll
-    for (int v = 0; v < CLPOOL_VECTORS; v++) {
+    FOR_EACH (v, CLPOOL_VECTORS) {
         cascade_addv(&block->earlier[v], block->sum[v]);
         block->sum[v] = NOTHING;
     }
     block->terms = 0;
-}
-
-/* Whether no earlier target has read a tap, so that what follows it is yet to be fetched. */
-INLINE bool is_first_use(axis_t a, span_t taps, int i)
-{
-    if (CLPOOL_BACKWARD)
-        return i == taps.count - 1;
-    return a.adaptive || a.outputs == 1 || a.window <= a.stride || i >= taps.count - a.stride;
 }
 
 INLINE void add_row(geometry_t g, block_t *block, global const element_t *row, span_t taps,
@@ -93,16 +83,12 @@ INLINE void pool_block(geometry_t g, const unit_t *unit, box_t box, int first, s
 {
     cascade_tv earlier[CLPOOL_VECTORS] = {{0}};
     block_t block = {.earlier = earlier};
-#pragma unroll
-    for (int v = 0; v < CLPOOL_VECTORS; v++) {
-        const int channel = first + v * LANES;
-        block.channel[v] =
-            g.channels % BLOCK_CHANNELS ? lesser(channel, g.channels - LANES) : channel;
+    FOR_EACH (v, CLPOOL_VECTORS) {
+        block.channel[v] = channel_of_vector(g, first, v, CLPOOL_VECTORS);
         block.sum[v] = NOTHING;
     }
     add_box(g, &block, unit->image, box);
-#pragma unroll
-    for (int v = 0; v < CLPOOL_VECTORS; v++) {
+    FOR_EACH (v, CLPOOL_VECTORS) {
         const sum_tv sum =
             block.sum[v] + (CLPOOL_LONG_SUMS ? cascade_totalv(&earlier[v]) : NOTHING);
         if (CLPOOL_SPLIT)

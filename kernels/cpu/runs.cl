@@ -32,8 +32,7 @@ INLINE void add_streams(geometry_t g, total_t *total, global const element_t *ru
     for (int first = 0; first < length; first += CASCADE_BLOCK) {
         sum_tv sums[STREAMS] = {NOTHING, NOTHING, NOTHING, NOTHING};
         for (int i = first; i < lesser(first + CASCADE_BLOCK, length); i++) {
-#pragma unroll
-            for (int s = 0; s < STREAMS; s++)
+            FOR_EACH (s, STREAMS)
                 sums[s] += load_sumv(run + (s * length + i) * LANES, g.scaling);
         }
         add_term(total, (sums[0] + sums[1]) + (sums[2] + sums[3]));

@@ -7,12 +7,29 @@
 
 #define CPU_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
 
-/* For a loop over a window, whose length is a constant only in some builds. */
-#if CLPOOL_SPECIALISED || defined(CLPOOL_WINDOW)
-#define UNROLL_WINDOW _Pragma("unroll")
-#else
-#define UNROLL_WINDOW _Pragma("nounroll")
+/* bind_geometry(), for a kernel that needs its window as constants in every build. Without
+ * specialisation, CLPOOL_WINDOW gives the window, stride and leading pad that the last CLPOOL_RANK
+ * axes share. */
+INLINE geometry_t bind_window(geometry_t argument)
+{
+    geometry_t g = bind_geometry(argument);
+#ifdef CLPOOL_WINDOW
+    const int window[] = {CLPOOL_WINDOW};
+    g.w.window = window[0];
+    g.w.stride = window[1];
+    g.w.pad_begin = window[2];
+    g.h.window = CLPOOL_RANK > 1 ? g.w.window : 1;
+    g.d.window = CLPOOL_RANK > 2 ? g.w.window : 1;
+    g.h.stride = CLPOOL_RANK > 1 ? g.w.stride : 1;
+    g.h.pad_begin = CLPOOL_RANK > 1 ? g.w.pad_begin : 0;
+    g.d.pad_begin = CLPOOL_RANK > 2 ? g.w.pad_begin : 0;
+    g.d.dilation = g.h.dilation = g.w.dilation = 1;
 #endif
+    return g;
+}
+
+/* A loop that is unrolled, so that arrays indexed by it stay in registers. */
+#define FOR_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
 /* The start of a sum. Adding to -0 changes no float, so compilers drop the addition. */
 #define NOTHING ((sum_tv)(sum_t)-0.0F)
@@ -64,10 +81,12 @@ INLINE void next_unit(cursor_t *cursor)
 #define LANE_NUMBERS ((mask_tv)(0, 1, 2, 3))
 #endif
 
+#define AS_UNSIGNED(mask) PASTE(as_, PASTE(PASTE(u, MASK), LANES))(mask)
+
 /* The lanes whose position is in [0, count). */
 INLINE mask_tv lanes_below(mask_tv position, int count)
 {
-    return PASTE(as_, PASTE(PASTE(u, MASK), LANES))(position) < (PASTE(u, MASK))count;
+    return AS_UNSIGNED(position) < (PASTE(u, MASK))count;
 }
 
 /* Leaving a lane out, rather than weighting it by 0, keeps a NaN in its own windows. */
@@ -81,9 +100,20 @@ INLINE sum_tv even_lanes(sum_tv low, sum_tv high)
     return (sum_tv)(low.even, high.even);
 }
 
-INLINE sum_tv odd_lanes(sum_tv low, sum_tv high)
+/* Whether the regular window of output o lies within the input. */
+INLINE bool lies_inside(axis_t a, int o)
 {
-    return (sum_tv)(low.odd, high.odd);
+    return axis_stays_within(a, 0, a.size) || (axis_start(a, o) >= 0 && axis_end(a, o) <= a.size);
+}
+
+/* The first channel of vector v, in a block of `vectors` that starts at channel `first`. The last
+ * block's vectors overlap, so that none is partial. */
+INLINE int channel_of_vector(geometry_t g, int first, int v, int vectors)
+{
+    const int block = vectors * LANES;
+    if (g.channels >= block)
+        return lesser(first, g.channels - block) + v * LANES;
+    return lesser(v * LANES, g.channels - LANES);
 }
 
 /* The target_norm() of an output whose regular window lies within the input. */
@@ -97,6 +127,14 @@ INLINE sum_t whole_window_norm(axis_t a)
 INLINE span_t taps_of(axis_t a, int t)
 {
     return CLPOOL_BACKWARD ? sources_of(a, t) : axis_taps(a, t);
+}
+
+/* Whether no earlier target has read a tap, so that what follows it is yet to be fetched. */
+INLINE bool is_first_use(axis_t a, span_t taps, int i)
+{
+    if (CLPOOL_BACKWARD)
+        return i == taps.count - 1;
+    return a.adaptive || a.outputs == 1 || a.window <= a.stride || i >= taps.count - a.stride;
 }
 
 INLINE int tap_source(axis_t a, span_t taps, int i)

@@ -11,13 +11,24 @@
 /* A float sum of this many terms, added one by one, is still within the accuracy bound. */
 #define LONGEST_PLAIN_SUM 128
 
-extern const variant_t cpu_strips;
+extern const variant_t cpu_flat;
+extern const variant_t cpu_rows;
+extern const variant_t cpu_columns;
 extern const variant_t cpu_pixels;
 extern const variant_t cpu_runs;
 extern const variant_t cpu_lines;
 
 /* The lanes of the device's widest vector of sums. */
 int native_lanes(const request_t *request);
+
+/* The most lanes that `count` elements fill. Without specialisation, there are just two choices. */
+int lanes_within(const request_t *request, int count);
+
+/* The size of the fewest equal pieces, none above `most`, that cover `count`. */
+static inline int even_share(int count, int most)
+{
+    return divide_up(count, divide_up(count, most));
+}
 
 /* The targets along an axis. */
 int64_t targets_of(const problem_t *problem, axis_t a);
@@ -37,6 +48,10 @@ void merge_whole_rows(const problem_t *problem, geometry_t *g);
 
 /* The refusal of a kernel that visits each replicated or reflected tap, or NULL. */
 const char *refuse_long_padding(const problem_t *problem);
+
+/* For a kernel that holds a small forward window in registers: its refusal, or NULL. Without
+ * specialisation it takes only the commonest windows, which this defines for bind_window(). */
+const char *bind_small_window(const request_t *request, recipe_t *recipe);
 
 /* Sets one launch, of one-item groups that share out `units_per_image` work units for each image.
  */

@@ -8,7 +8,7 @@ static int block_vectors(const request_t *request, int lanes, int channels)
     const int vectors = divide_up(channels, lanes);
     if (!request->specialised)
         return vectors > 2 ? 4 : 2;
-    return divide_up(vectors, divide_up(vectors, lanes == 16 ? 16 : 8));
+    return even_share(vectors, lanes == 16 ? 16 : 8);
 }
 
 /* The most sources of one target. */
@@ -38,9 +38,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         return refusal;
     merge_whole_rows(problem, g);
 
-    recipe->lanes = native_lanes(request);
-    while (recipe->lanes > g->channels)
-        recipe->lanes = request->specialised ? recipe->lanes / 2 : FEWEST_LANES;
+    recipe->lanes = lanes_within(request, g->channels);
     const int vectors = block_vectors(request, recipe->lanes, g->channels);
     const int block = vectors * recipe->lanes;
     APPEND(recipe->defines, " -DCLPOOL_VECTORS=%d -DCLPOOL_LONG_SUMS=%d", vectors,

@@ -13,9 +13,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     if (run < FEWEST_LANES)
         return "the window is too narrow";
 
-    recipe->lanes = native_lanes(request);
-    while (recipe->lanes > run)
-        recipe->lanes = request->specialised ? recipe->lanes / 2 : FEWEST_LANES;
+    recipe->lanes = lanes_within(request, run);
     const double rows = (double)g->d.window * g->h.window;
     const double vectors = divide_up(g->w.window, recipe->lanes);
     APPEND(recipe->defines, " -DCLPOOL_LONG_SUMS=%d",

@@ -1,0 +1,60 @@
+#include "select/cpu/cpu.h"
+
+/* As in the kernel. */
+#define MAX_STRIDE 4
+#define LAST_STEPS 3
+
+#define TILE_STEPS 512
+#define UNIT_OUTPUTS 4096
+
+/* Whether every tap, and every value that the padding repeats, is within a vector's shift. */
+static bool taps_are_near(axis_t w, int64_t pixel, int lanes)
+{
+    const int64_t reach = max64(w.pad_begin, ceil_div(axis_end(w, 0) - 1, w.stride));
+    const int64_t repeated = axis_has_real_padding(w) ? greater(w.pad_begin, w.pad_end) + 1 : 0;
+    return max64(reach, repeated) * pixel <= lanes;
+}
+
+static const char *propose(const request_t *request, recipe_t *recipe)
+{
+    geometry_t *g = &recipe->geometry;
+    const char *refusal = bind_small_window(request, recipe);
+    if (refusal)
+        return refusal;
+    if (!flatten_rows(g))
+        return "rows are not contiguous";
+    const int64_t pixel = g->source.w;
+    if (g->w.stride > (pixel == 1 ? MAX_STRIDE : 1))
+        return "the width's stride is too large";
+
+    const int64_t inputs = g->w.size * pixel;
+    const int64_t outputs = g->w.outputs * pixel;
+    int lanes = native_lanes(request);
+    while (lanes > FEWEST_LANES &&
+           (lanes > inputs || (request->specialised && lanes >= 2 * outputs)))
+        lanes /= 2;
+    const int64_t steps = ceil_div(outputs, lanes);
+    const int64_t inner_steps = clamp64(inputs / g->w.stride / lanes - 1, 0, outputs / lanes);
+    if (lanes > inputs || !taps_are_near(g->w, pixel, lanes) || steps > inner_steps + LAST_STEPS)
+        return "a row is shorter than a vector, or a window wider";
+
+    const int64_t band_height = ceil_div(UNIT_OUTPUTS, outputs);
+    recipe->lanes = lanes;
+    recipe->tiling[0] = TILE_STEPS;
+    recipe->tiling[1] = (int)band_height;
+    APPEND(recipe->defines, " -DCLPOOL_PIXEL=%d", (int)pixel);
+    plan_launch(request, recipe,
+                (int64_t)g->channels * g->d.outputs * ceil_div(g->h.outputs, band_height) *
+                    ceil_div(max64(inner_steps, 1), TILE_STEPS));
+    const double vectors = (double)(steps + 1) * native_lanes(request) / (double)outputs;
+    recipe->cost =
+        0.8 + 0.08 * (overlap_of(g->d) * overlap_of(g->h) + overlap_of(g->w) / 2) * vectors;
+    return NULL;
+}
+
+const variant_t cpu_rows = {
+    .name = "cpu_rows",
+    .file = "cpu/rows.cl",
+    .summary = "column sums are shifted between lanes along each row",
+    .propose = propose,
+};

@@ -1,0 +1,212 @@
+/* Small windows over rows of planes, or of a few channels, forward, in one pass.
+ *
+ * An item walks along an output row. It sums each vector of inputs over the window's depth and
+ * height once, and gets the taps of the width by shifting those sums between lanes. A stride first
+ * splits them into phases, in each of which the taps are adjacent again.
+ *
+ * A row is flat, with columns CLPOOL_PIXEL apart, and is at least a vector long. Its last vector is
+ * loaded to end with it, so nothing outside the row is read. A window reaches at most one vector
+ * past its own on each side, and holds some input. Only planes have a stride in the width.
+ *
+ * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2
+ * Lint with: -DCLPOOL_PIXEL=1 -DCLPOOL_WINDOW=3,2,1
+ */
+#include "cpu/shifts.h"
+
+#define TILE_STEPS(g) ((g).tiling[0])  /* of a work unit, in vectors of outputs */
+#define BAND_HEIGHT(g) ((g).tiling[1]) /* likewise, in output rows */
+
+#define MAX_STRIDE 4
+
+/* The vectors at a row's end whose windows may leave it. */
+#define LAST_STEPS 3
+
+/* The width's norms. */
+typedef struct {
+    sum_tv first;
+    sum_tv last[LAST_STEPS];
+} edge_norms_t;
+
+typedef struct {
+    global const element_t *input; /* row 0 of depth 0 */
+    span_t depths, rows;
+    global element_t *output;
+    sum_t norm; /* of all but the width */
+    bool streaming;
+    int first_step, end_step;
+} row_t;
+
+INLINE int input_length(geometry_t g)
+{
+    return g.w.size * CLPOOL_PIXEL;
+}
+
+INLINE int output_length(geometry_t g)
+{
+    return g.w.outputs * CLPOOL_PIXEL;
+}
+
+/* The steps whose outputs are a whole vector, and whose next step's inputs are all in the row. */
+INLINE int inner_steps(geometry_t g)
+{
+    return greater(lesser(input_length(g) / (g.w.stride * LANES) - 1, output_length(g) / LANES), 0);
+}
+
+INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x)
+{
+    sum_tv sum = NOTHING;
+    for (int i = 0; i < row->depths.count; i++) {
+        for (int j = 0; j < row->rows.count; j++) {
+            global const element_t *from = row->input +
+                                           tap_source(g.d, row->depths, i) * g.source.d +
+                                           tap_source(g.h, row->rows, j) * g.source.h + x;
+            if (is_first_use(g.d, row->depths, i) && is_first_use(g.h, row->rows, j))
+                fetch_ahead(from + lead_for(g.source.h * g.h.stride));
+            sum += load_sumv(from, g.scaling);
+        }
+    }
+    return sum;
+}
+
+/* The replicated or reflected sums from x on, given `edge`: the row's own from `edge_x` on. */
+INLINE sum_tv padded_sums(geometry_t g, int x, sum_tv edge, int edge_x)
+{
+    union {
+        mask_tv vector;
+        MASK lane[LANES];
+    } index;
+    FOR_EACH (i, LANES) {
+        const int column = (x + i + LANES * CLPOOL_PIXEL) / CLPOOL_PIXEL - LANES;
+        const int source = x + i + (axis_source(g.w, column) - column) * CLPOOL_PIXEL - edge_x;
+        index.lane[i] = axis_holds_value(g.w, column) ? source : LANES;
+    }
+    return pick_lanes(edge, 0, index.vector);
+}
+
+/* column_sums() for any x that is a multiple of LANES, in the row or not. */
+INLINE sum_tv sums_at(geometry_t g, const row_t *row, int x)
+{
+    const int last = input_length(g) - LANES;
+    if (x >= 0 && x <= last)
+        return column_sums(g, row, x);
+    if (axis_has_real_padding(g.w) && x >= -LANES && x < last + 3 * LANES)
+        return padded_sums(g, x, column_sums(g, row, x < 0 ? 0 : last), x < 0 ? 0 : last);
+    if (x < 0 || x >= input_length(g))
+        return 0;
+    return drop_lanes(column_sums(g, row, last), x - last);
+}
+
+/* Takes in the inputs under the outputs of a step. */
+INLINE void take_step(geometry_t g, const row_t *row, neighbours_t *phases, int step, bool inside)
+{
+    sum_tv sums[MAX_STRIDE];
+    FOR_EACH (v, g.w.stride) {
+        const int x = (step * g.w.stride + v) * LANES;
+        sums[v] = inside ? column_sums(g, row, x) : sums_at(g, row, x);
+    }
+    FOR_EACH (p, g.w.stride)
+        advance(&phases[p], phase_of(sums, g.w.stride, p));
+}
+
+INLINE element_tv finish_step(geometry_t g, const neighbours_t *phases, sum_tv norms)
+{
+    sum_tv sum = NOTHING;
+    FOR_EACH (j, g.w.window) {
+        /* Whole vectors are added so that the division rounds down. */
+        const int tap = j * g.w.dilation - g.w.pad_begin + LANES * g.w.stride;
+        sum += shifted(phases[tap % g.w.stride], (tap / g.w.stride - LANES) * CLPOOL_PIXEL);
+    }
+    return finishv(sum, norms, g.scaling);
+}
+
+INLINE void pool_row(geometry_t g, const row_t *row, const edge_norms_t *edges)
+{
+    const int steps = divide_up(output_length(g), LANES);
+    const int inner = inner_steps(g);
+    neighbours_t phases[MAX_STRIDE] = {{0}};
+    take_step(g, row, phases, row->first_step - 1, false);
+    take_step(g, row, phases, row->first_step, false);
+    sum_tv norms = row->first_step == 0 ? edges->first : (sum_tv)whole_window_norm(g.w);
+    for (int step = row->first_step; step < lesser(row->end_step, inner); step++) {
+        global element_t *to = row->output + step * LANES;
+        take_step(g, row, phases, step + 1, true);
+        store_ahead(to, finish_step(g, phases, norms * row->norm), row->streaming);
+        norms = whole_window_norm(g.w);
+    }
+    if (row->end_step < steps)
+        return;
+    FOR_EACH (i, LAST_STEPS) {
+        const int step = inner + i;
+        if (step >= steps)
+            break;
+        take_step(g, row, phases, step + 1, false);
+        const element_tv means = finish_step(g, phases, edges->last[i] * row->norm);
+        if (output_length(g) - step * LANES >= LANES)
+            store_ahead(row->output + step * LANES, means, row->streaming);
+        else
+            store_first(row->output + step * LANES, means, output_length(g) - step * LANES);
+    }
+}
+
+INLINE sum_tv step_norms(geometry_t g, int step)
+{
+    if (axis_divisor_is_uniform(g.w))
+        return target_norm(g.w, 0);
+    sum_lanes_t norms;
+    for (int i = 0; i < LANES; i++)
+        norms.lane[i] =
+            target_norm(g.w, lesser((step * LANES + i) / CLPOOL_PIXEL, g.w.outputs - 1));
+    return norms.vector;
+}
+
+/* Most rows have the whole window. Given its size as constants, the compiler unrolls it. */
+INLINE void pool_band(geometry_t g, row_t row, const edge_norms_t *edges, int first_row)
+{
+    for (int h = first_row; h < lesser(first_row + BAND_HEIGHT(g), g.h.outputs); h++) {
+        row_t next = row;
+        next.output += h * g.target.h;
+        next.rows = (span_t){axis_start(g.h, h), g.h.window, g.h.dilation};
+        if (row.depths.count == g.d.window && lies_inside(g.h, h)) {
+            next.depths.count = g.d.window;
+            next.norm *= whole_window_norm(g.h);
+            geometry_t inside = g;
+            inside.h.padding_mode = PADDING_NONE;
+            pool_row(inside, &next, edges);
+        } else {
+            next.rows = axis_taps(g.h, h);
+            next.norm *= target_norm(g.h, h);
+            pool_row(g, &next, edges);
+        }
+    }
+}
+
+CPU_KERNEL pool(POOL_PARAMETERS)
+{
+    const geometry_t g = bind_window(argument);
+    const int steps = divide_up(output_length(g), LANES);
+    const int tiles = divide_up(greater(inner_steps(g), 1), TILE_STEPS(g));
+    edge_norms_t edges = {.first = step_norms(g, 0)};
+    for (int i = 0; i < LAST_STEPS; i++)
+        edges.last[i] = step_norms(g, inner_steps(g) + i);
+    target += target_offset;
+    const bool streaming =
+        should_stream(g, batch, target, output_length(g) | (g.channels > 1 ? g.target.c : 0));
+    for (cursor_t unit = first_unit(batch, g.channels, g.d.outputs,
+                                    divide_up(g.h.outputs, BAND_HEIGHT(g)), tiles);
+         unit.left > 0; next_unit(&unit)) {
+        const index_t n = unit.at[0];
+        const index_t c = unit.at[1];
+        const int d = (int)unit.at[2];
+        const int tile = tiles > 1 ? (int)unit.at[4] : 0;
+        const row_t row = {
+            .input = source + source_offset + n * g.source.n + c * g.source.c,
+            .depths = axis_taps(g.d, d),
+            .output = target + n * g.target.n + c * g.target.c + d * g.target.d,
+            .norm = layer_norm(g) * target_norm(g.d, d),
+            .streaming = streaming,
+            .first_step = tile * TILE_STEPS(g),
+            .end_step = tile + 1 < tiles ? (tile + 1) * TILE_STEPS(g) : steps,
+        };
+        pool_band(g, row, &edges, (int)unit.at[3] * BAND_HEIGHT(g));
+    }
+}

@@ -1,0 +1,58 @@
+/* Moving sums between lanes. With constant distances, each of these is one instruction. */
+#ifndef CLPOOL_CPU_SHIFTS_H
+#define CLPOOL_CPU_SHIFTS_H
+
+#include "cpu/work.h"
+
+/* For each lane, the lane of `low` and then `high` that `index` names. */
+INLINE sum_tv pick_lanes(sum_tv low, sum_tv high, mask_tv index)
+{
+    return shuffle2(low, high, AS_UNSIGNED(index));
+}
+
+/* Three adjacent vectors of a sequence. */
+typedef struct {
+    sum_tv before, here, after;
+} neighbours_t;
+
+INLINE void advance(neighbours_t *sequence, sum_tv next)
+{
+    sequence->before = sequence->here;
+    sequence->here = sequence->after;
+    sequence->after = next;
+}
+
+/* The vector that starts `offset` lanes after `here` does. -LANES <= offset <= LANES. */
+INLINE sum_tv shifted(neighbours_t sequence, int offset)
+{
+    if (offset == 0)
+        return sequence.here;
+    if (offset < 0)
+        return pick_lanes(sequence.before, sequence.here, LANE_NUMBERS + (MASK)(LANES + offset));
+    return pick_lanes(sequence.here, sequence.after, LANE_NUMBERS + (MASK)offset);
+}
+
+/* Drops the first `count` lanes, 0 to LANES - 1 of them, and brings in zeros. */
+INLINE sum_tv drop_lanes(sum_tv sums, int count)
+{
+#pragma unroll
+    for (int bit = 1; bit < LANES; bit *= 2)
+        if (count & bit)
+            sums = pick_lanes(sums, 0, LANE_NUMBERS + (MASK)bit);
+    return sums;
+}
+
+/* Every `stride`th sum of `stride` adjacent vectors, from sum `phase` on. */
+INLINE sum_tv phase_of(const sum_tv *vectors, int stride, int phase)
+{
+    const mask_tv wanted = LANE_NUMBERS * (MASK)stride + (MASK)phase;
+    sum_tv picked = stride == 1 ? vectors[0] : pick_lanes(vectors[0], vectors[1], wanted);
+#pragma unroll
+    for (int v = 2; v < stride; v++) {
+        const mask_tv index = wanted - (MASK)((v - 1) * LANES);
+        picked = pick_lanes(picked, vectors[v], index >= (MASK)LANES ? index : LANE_NUMBERS);
+    }
+    return picked;
+}
+
+#endif
