@@ -47,6 +47,33 @@ static void set_axes(geometry_t *g, const clpool_desc *desc)
         *axes[i] = i < unit_axes ? unit : axis_of(desc, i - unit_axes);
 }
 
+/* With stride 1 and one divisor for all windows, the gradient is itself a forward pooling of the
+ * output's gradient, with mirrored pads. More variants take that, and run it faster. */
+static void mirror_into_forward(problem_t *problem)
+{
+    axis_t *const axes[] = {&problem->geometry.d, &problem->geometry.h, &problem->geometry.w};
+    axis_t mirrored[CLPOOL_MAX_RANK];
+    for (int i = 0; i < CLPOOL_MAX_RANK; i++) {
+        const axis_t a = *axes[i];
+        const int64_t reach = (int64_t)(a.window - 1) * a.dilation;
+        const bool fixed = a.divisor_mode == DIVISOR_FIXED;
+        if (a.adaptive || a.stride != 1 || a.padding_mode != PADDING_ZEROS || a.size == 0 ||
+            a.crop_begin + a.crop_end > 0 || a.pad_begin > reach || reach >= a.outputs ||
+            a.size + a.outputs + 2 * reach > CLPOOL_MAX_EXTENT || !axis_divisor_is_uniform(a) ||
+            (!fixed && axis_divisor(a, 0) != a.window))
+            return;
+        mirrored[i] = a;
+        mirrored[i].size = a.outputs;
+        mirrored[i].outputs = a.size;
+        mirrored[i].pad_begin = (int)reach - a.pad_begin;
+        mirrored[i].pad_end = greater(a.size + a.pad_begin - a.outputs, 0);
+        mirrored[i].divisor_mode = fixed ? DIVISOR_FIXED : DIVISOR_KERNEL;
+    }
+    for (int i = 0; i < CLPOOL_MAX_RANK; i++)
+        *axes[i] = mirrored[i];
+    problem->backward = false;
+}
+
 clpool_status problem_of(const clpool_resolved *layer, bool backward, problem_t *problem,
                          clpool_error *error)
 {
@@ -77,6 +104,8 @@ clpool_status problem_of(const clpool_resolved *layer, bool backward, problem_t 
     };
     set_axes(&problem->geometry, desc);
     problem_set_views(problem, backward ? &output : &input, target);
+    if (backward)
+        mirror_into_forward(problem);
     return CLPOOL_OK;
 }
 

@@ -12,20 +12,22 @@
 #ifndef CLPOOL_CPU_LINE_H
 #define CLPOOL_CPU_LINE_H
 
-#include "cpu/work.h"
+#include "cpu/shifts.h"
 
 /* A wider window is summed in levels, each of which widens the one before by RADIX. */
 #define WIDEST_DIRECT_SUM 9
 #define RADIX_BITS 2
 #define RADIX (1 << RADIX_BITS)
 
-/* Each has CLPOOL_LINE_LENGTH entries, two vectors of which are slack. */
+/* Each has CLPOOL_LINE_LENGTH entries, two vectors of which are slack. A vector before `values`
+ * may be read too. */
 typedef struct {
     local sum_t *values;
     local sum_t *sums;  /* of `values`, over part of a window or all of it */
     local sum_t *norms; /* of the width: forward for each target, backward for each source */
     local int *firsts;  /* for each target, its first tap in the line */
     local int *counts;  /* for each target of an adaptive layer, its taps */
+    index_t source_lead, target_lead;
 } line_t;
 
 /* The columns that a line holds. */
@@ -221,11 +223,16 @@ INLINE void sum_lower_levels(geometry_t g, line_t line, tile_t tile)
 
 INLINE sum_t pick_target(geometry_t g, line_t line, int x)
 {
+    const int pixel = pixel_length(g);
     if (!CLPOOL_ADAPTIVE)
         return line.sums[line.firsts[x]];
+    const local sum_t *taps = line.values + line.firsts[x];
+    if (pixel == 1 && !CLPOOL_BACKWARD && g.w.window <= LANES)
+        return sum_of_lanes(
+            add_where(NOTHING, read_sums(taps), lanes_below(LANE_NUMBERS, line.counts[x])));
     sum_t sum = NOTHING.x;
     for (int i = 0; i < line.counts[x]; i++)
-        sum += line.values[line.firsts[x] + i * pixel_length(g)];
+        sum += taps[i * pixel];
     return sum;
 }
 
@@ -245,21 +252,68 @@ INLINE sum_tv target_sums(geometry_t g, line_t line, int x, int count)
     return even_lanes(sums, window_sums(g, line, g.w.window, 2 * x + LANES));
 }
 
+/* A window of constant size is summed faster in registers, by doubling: each bit of its size, from
+ * the top, doubles the taps summed so far and, if it is set, adds one more. A stage keeps its last
+ * vector, to shift lanes in from. */
+#define MOST_DOUBLINGS 5
+
+typedef struct {
+    sum_tv doubled[MOST_DOUBLINGS], extended[MOST_DOUBLINGS];
+} stages_t;
+
+INLINE bool sums_by_doubling(geometry_t g)
+{
+    return CLPOOL_SPECIALISED && !CLPOOL_ADAPTIVE && target_spacing(g.w) == 1 && g.w.window > 3 &&
+           g.w.window / 2 * pixel_length(g) * g.w.dilation <= LANES;
+}
+
+INLINE sum_tv delayed(sum_tv *last, sum_tv sums, int lanes)
+{
+    const neighbours_t sequence = {*last, sums};
+    *last = sums;
+    return shifted(sequence, -lanes);
+}
+
+/* Given each vector of a line in turn, the sums of the windows that end in it. */
+INLINE sum_tv doubled_sums(geometry_t g, stages_t *stages, sum_tv values)
+{
+    const int step = pixel_length(g) * g.w.dilation;
+    sum_tv sums = values;
+    FOR_EACH (i, MOST_DOUBLINGS) {
+        const int bit = MOST_DOUBLINGS - 1 - i;
+        const int taps = g.w.window >> (bit + 1);
+        if (taps > 0)
+            sums += delayed(&stages->doubled[i], sums, taps * step);
+        if (taps > 0 && (g.w.window >> bit & 1))
+            sums = delayed(&stages->extended[i], sums, step) + values;
+    }
+    return sums;
+}
+
 /* Sums a filled line along its width, and writes the tile's targets, the first of them at `to`. */
 INLINE void write_targets(geometry_t g, line_t line, tile_t tile, global element_t *to, sum_t norm)
 {
     if (axis_has_real_padding(g.w))
         fill_padding(g, line, tile);
-    if (!CLPOOL_ADAPTIVE)
+    const int first_end = (window_span(g.w) - 1) * pixel_length(g);
+    stages_t stages = {{0}};
+    if (sums_by_doubling(g)) {
+        for (int x = first_end - divide_up(first_end, LANES) * LANES; x < first_end; x += LANES)
+            doubled_sums(g, &stages, read_sums(line.values + x));
+    } else if (!CLPOOL_ADAPTIVE) {
         sum_lower_levels(g, line, tile);
-    if (!CLPOOL_ADAPTIVE && picks_targets(g))
-        sum_level(g, line, tile, g.w.window);
+        if (picks_targets(g))
+            sum_level(g, line, tile, g.w.window);
+    }
     const int count = tile.targets * pixel_length(g);
     for (int x = 0; x < count; x += LANES) {
         const sum_tv norms = CLPOOL_BACKWARD ? (sum_tv)norm : norm * column_norms(g, line, tile, x);
-        store_first(to + (CLPOOL_BLOCKED ? x / LANES * g.target.w : x),
-                    finishv(target_sums(g, line, x, count - x), norms, g.scaling),
-                    CLPOOL_BLOCKED ? LANES : count - x);
+        const sum_tv sums = sums_by_doubling(g)
+                                ? doubled_sums(g, &stages, read_sums(line.values + first_end + x))
+                                : target_sums(g, line, x, count - x);
+        global element_t *vector = to + (CLPOOL_BLOCKED ? x / LANES * g.target.w : x);
+        fetch_ahead(vector + line.target_lead);
+        store_first(vector, finishv(sums, norms, g.scaling), CLPOOL_BLOCKED ? LANES : count - x);
     }
 }
 

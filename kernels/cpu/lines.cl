@@ -44,6 +44,8 @@ INLINE sum_tv depth_sum(geometry_t g, const band_t *band, int row, int x)
     global const element_t *from =
         band->source + row * g.source.h + (CLPOOL_BLOCKED ? x / LANES * g.source.w : x);
     sum_tv sum = NOTHING;
+    fetch_ahead(from + tap_source(g.d, band->depths, band->depths.count - 1) * g.source.d +
+                band->line.source_lead);
     for (int i = 0; i < band->depths.count; i++) {
         const int d = tap_source(g.d, band->depths, i);
         const sum_tv values =
@@ -128,6 +130,14 @@ INLINE void pool_sliding(geometry_t g, const band_t *band, local sum_tv *ring)
     }
 }
 
+INLINE void pool_band(geometry_t g, const band_t *band, local sum_tv *ring)
+{
+    if (CLPOOL_SLIDING)
+        pool_sliding(g, band, ring);
+    else
+        pool_directly(g, band);
+}
+
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
     local sum_tv memory[3][CLPOOL_LINE_LENGTH / LANES];
@@ -137,8 +147,13 @@ CPU_KERNEL pool(POOL_PARAMETERS)
     const int width = target_count(g.w);
     const int height = target_count(g.h);
     const int planes = CLPOOL_BLOCKED ? divide_up(g.channels, LANES) : g.channels;
-    band_t band = {.line = {(local sum_t *)memory[0], (local sum_t *)memory[1],
-                            (local sum_t *)memory[2], tables[0], tables[1]}};
+    band_t band = {.line = {.sums = (local sum_t *)memory[0],
+                            .values = (local sum_t *)memory[1],
+                            .norms = (local sum_t *)memory[2],
+                            .firsts = tables[0],
+                            .counts = tables[1],
+                            .source_lead = CLPOOL_BLOCKED ? g.source.h : lead_for(g.source.h),
+                            .target_lead = CLPOOL_BLOCKED ? g.target.h : lead_for(g.target.h)}};
     int prepared = -1;
     /* Tiles are outermost, since a line is prepared again whenever its tile changes. */
     for (cursor_t unit = first_unit(divide_up(width, TILE_WIDTH(g)), batch, planes,
@@ -160,9 +175,13 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         band.norm = layer_norm(g) * target_norm(g.d, depth);
         band.first_row = (int)unit.at[4] * BAND_HEIGHT(g);
         band.end_row = lesser(band.first_row + BAND_HEIGHT(g), height);
-        if (CLPOOL_SLIDING)
-            pool_sliding(g, &band, ring);
-        else
-            pool_directly(g, &band);
+        /* Given the usual depth as a constant, the compiler unrolls it. */
+        if (CLPOOL_SPECIALISED && band.depths.count == g.d.window) {
+            band_t usual = band;
+            usual.depths.count = g.d.window;
+            pool_band(g, &usual, ring);
+        } else {
+            pool_band(g, &band, ring);
+        }
     }
 }

@@ -10,7 +10,7 @@
 
 /* How far ahead of its use data is fetched, in elements. A core's own prefetcher stops at each
  * page, and loses track of the several streams that a window reads. */
-#define LEAD (4096 / (int)sizeof(element_t))
+#define LEAD (8192 / (int)sizeof(element_t))
 
 /* A job that moves this much does not fit in cache, so its results are better written past it. */
 #define STREAMING_BYTES (32L << 20)

@@ -7,11 +7,6 @@
 
 #define PARTS(g) ((g).tiling[0])
 
-/* A window, as the taps of each axis. */
-typedef struct {
-    span_t d, h, w;
-} box_t;
-
 INLINE span_t part_of_span(span_t span, int part, int parts)
 {
     const int first = (int)((index_t)span.count * part / parts);

@@ -33,6 +33,7 @@ typedef struct {
     global element_t *output;
     sum_t norm; /* of all but the width */
     bool streaming;
+    index_t lead;
     int first_step, end_step;
 } row_t;
 
@@ -61,7 +62,7 @@ INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x)
                                            tap_source(g.d, row->depths, i) * g.source.d +
                                            tap_source(g.h, row->rows, j) * g.source.h + x;
             if (is_first_use(g.d, row->depths, i) && is_first_use(g.h, row->rows, j))
-                fetch_ahead(from + lead_for(g.source.h * g.h.stride));
+                fetch_ahead(from + row->lead);
             sum += load_sumv(from, g.scaling);
         }
     }
@@ -191,6 +192,7 @@ CPU_KERNEL pool(POOL_PARAMETERS)
     target += target_offset;
     const bool streaming =
         should_stream(g, batch, target, output_length(g) | (g.channels > 1 ? g.target.c : 0));
+    const index_t lead = lead_for(g.source.h * g.h.stride);
     for (cursor_t unit = first_unit(batch, g.channels, g.d.outputs,
                                     divide_up(g.h.outputs, BAND_HEIGHT(g)), tiles);
          unit.left > 0; next_unit(&unit)) {
@@ -204,6 +206,7 @@ CPU_KERNEL pool(POOL_PARAMETERS)
             .output = target + n * g.target.n + c * g.target.c + d * g.target.d,
             .norm = layer_norm(g) * target_norm(g.d, d),
             .streaming = streaming,
+            .lead = lead,
             .first_step = tile * TILE_STEPS(g),
             .end_step = tile + 1 < tiles ? (tile + 1) * TILE_STEPS(g) : steps,
         };

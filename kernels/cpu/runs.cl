@@ -32,8 +32,11 @@ INLINE void add_streams(geometry_t g, total_t *total, global const element_t *ru
     for (int first = 0; first < length; first += CASCADE_BLOCK) {
         sum_tv sums[STREAMS] = {NOTHING, NOTHING, NOTHING, NOTHING};
         for (int i = first; i < lesser(first + CASCADE_BLOCK, length); i++) {
-            FOR_EACH (s, STREAMS)
-                sums[s] += load_sumv(run + (s * length + i) * LANES, g.scaling);
+            FOR_EACH (s, STREAMS) {
+                global const element_t *from = run + (s * length + i) * LANES;
+                fetch_ahead(from + (length * LANES > 2 * LEAD ? LEAD / STREAMS : LEAD));
+                sums[s] += load_sumv(from, g.scaling);
+            }
         }
         add_term(total, (sums[0] + sums[1]) + (sums[2] + sums[3]));
     }

@@ -28,6 +28,12 @@ INLINE geometry_t bind_window(geometry_t argument)
     return g;
 }
 
+#if CLPOOL_SPECIALISED || defined(CLPOOL_WINDOW)
+#define WINDOW_IS_CONSTANT 1
+#else
+#define WINDOW_IS_CONSTANT 0
+#endif
+
 /* A loop that is unrolled, so that arrays indexed by it stay in registers. */
 #define FOR_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
@@ -121,6 +127,11 @@ INLINE sum_t whole_window_norm(axis_t a)
 {
     return CLPOOL_DIVISOR_MODE == DIVISOR_FIXED ? (sum_t)1 : norm_of(a.window);
 }
+
+/* A window, as the taps of each axis. */
+typedef struct {
+    span_t d, h, w;
+} box_t;
 
 /* Forward, the positions of the taps of target t; backward, the outputs that read it. With
  * tap_source(), it stands in for sources_of() and multiplicity() where the padding is short. */

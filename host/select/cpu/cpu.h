@@ -15,7 +15,9 @@ extern const variant_t cpu_flat;
 extern const variant_t cpu_rows;
 extern const variant_t cpu_columns;
 extern const variant_t cpu_pixels;
+extern const variant_t cpu_channels;
 extern const variant_t cpu_runs;
+extern const variant_t cpu_spread;
 extern const variant_t cpu_lines;
 
 /* The lanes of the device's widest vector of sums. */
@@ -35,6 +37,9 @@ int64_t targets_of(const problem_t *problem, axis_t a);
 
 /* How many windows hold one input, roughly: the times that summing each in full reads it. */
 double overlap_of(axis_t a);
+
+/* The most sources that one target sums. */
+double most_sources(const problem_t *problem);
 
 /* Whether channels are adjacent in both tensors. */
 bool channels_adjoin(const geometry_t *g);

@@ -12,8 +12,9 @@
 
 #define WIDEST_SMALL_WINDOW 9
 
-static const variant_t *const variants[] = {&cpu_flat, &cpu_rows,  &cpu_columns, &cpu_pixels,
-                                            &cpu_runs, &cpu_lines, NULL};
+static const variant_t *const variants[] = {&cpu_flat,   &cpu_rows,     &cpu_columns,
+                                            &cpu_pixels, &cpu_channels, &cpu_runs,
+                                            &cpu_spread, &cpu_lines,    NULL};
 
 const family_t cpu_family = {"cpu", CL_DEVICE_TYPE_CPU, variants};
 
@@ -43,6 +44,22 @@ double overlap_of(axis_t a)
 {
     const double taps_per_input = (double)lesser(a.window, a.size) * a.outputs / a.size;
     return taps_per_input > 1 ? taps_per_input : 1;
+}
+
+double most_sources(const problem_t *problem)
+{
+    double terms = 1;
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        const axis_t a = problem_axis(problem, dim);
+        if (!problem->backward)
+            terms *= a.window;
+        else if (a.adaptive)
+            terms *= divide_up(a.outputs, a.size) + 1;
+        else
+            terms *= lesser(divide_up(axis_end(a, 0) - axis_start(a, 0), a.stride),
+                            lesser(a.window, a.outputs));
+    }
+    return terms;
 }
 
 bool channels_adjoin(const geometry_t *g)

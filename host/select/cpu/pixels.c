@@ -11,52 +11,36 @@ static int block_vectors(const request_t *request, int lanes, int channels)
     return even_share(vectors, lanes == 16 ? 16 : 8);
 }
 
-/* The most sources of one target. */
-static double longest_sum(const problem_t *problem)
-{
-    double terms = 1;
-    for (int dim = DIM_D; dim <= DIM_W; dim++) {
-        const axis_t a = problem_axis(problem, dim);
-        if (!problem->backward)
-            terms *= a.window;
-        else if (a.adaptive)
-            terms *= divide_up(a.outputs, a.size) + 1;
-        else
-            terms *= lesser(divide_up(axis_end(a, 0) - axis_start(a, 0), a.stride), a.window);
-    }
-    return terms;
-}
-
 static const char *propose(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
-    geometry_t *g = &recipe->geometry;
+    const geometry_t *g = &recipe->geometry;
     if (!channels_adjoin(g) || g->channels < FEWEST_LANES)
         return "it needs 4 or more adjacent channels";
+    if (most_sources(problem) > LONGEST_PLAIN_SUM)
+        return "the window is too large";
     const char *refusal = refuse_long_padding(problem);
     if (refusal)
         return refusal;
-    merge_whole_rows(problem, g);
+    /* It takes the other windows too, with loops that are not unrolled. */
+    bind_small_window(request, recipe);
 
     recipe->lanes = lanes_within(request, g->channels);
     const int vectors = block_vectors(request, recipe->lanes, g->channels);
-    const int block = vectors * recipe->lanes;
-    APPEND(recipe->defines, " -DCLPOOL_VECTORS=%d -DCLPOOL_LONG_SUMS=%d", vectors,
-           longest_sum(problem) > LONGEST_PLAIN_SUM);
-
     const int64_t width = targets_of(problem, g->w);
-    const int64_t tile_width = clamp64(UNIT_ELEMENTS / g->channels / g->w.window, 1, width);
-    const int64_t tiles =
-        targets_of(problem, g->d) * targets_of(problem, g->h) * ceil_div(width, tile_width);
-    /* With few pixels, the cores share out each one's channels. */
-    const int64_t tile_channels =
-        tiles < 4 * request->device->compute_units ? block : round_up(g->channels, block);
-    recipe->tiling[1] = (int)tile_width;
-    recipe->tiling[2] = (int)tile_channels;
-    plan_parts(request, recipe, tiles * ceil_div(g->channels, tile_channels));
+    const int64_t tile_width = clamp64(UNIT_ELEMENTS / g->channels, 1, width);
+    recipe->tiling[0] = (int)tile_width;
+    APPEND(recipe->defines, " -DCLPOOL_VECTORS=%d", vectors);
+    plan_launch(request, recipe,
+                targets_of(problem, g->d) * targets_of(problem, g->h) *
+                    ceil_div(width, tile_width));
     const double loads = overlap_of(g->d) * overlap_of(g->h) * overlap_of(g->w);
-    recipe->cost = 0.85 + 0.08 * loads * (double)(round_up(g->channels, block) + recipe->lanes) /
-                              g->channels * native_lanes(request) / recipe->lanes;
+    const int64_t lanes_used = round_up(g->channels, vectors * recipe->lanes) + recipe->lanes;
+    /* A core follows only so many streams, and each tap of a long pixel is one. */
+    const double streams = most_sources(problem) > 16 && g->channels > 256 ? 0.5 : 0;
+    recipe->cost =
+        0.85 + streams +
+        0.08 * loads * (double)lanes_used / g->channels * native_lanes(request) / recipe->lanes;
     return NULL;
 }
 

@@ -1,0 +1,40 @@
+#include "select/cpu/cpu.h"
+
+#define UNIT_ELEMENTS 16384
+
+static const char *propose(const request_t *request, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    geometry_t *g = &recipe->geometry;
+    if (!problem->backward || axis_has_real_padding(g->w))
+        return "it takes backward layers with zero padding only";
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        const axis_t a = problem_axis(problem, dim);
+        if (a.dilation > 1 || a.crop_begin + a.crop_end > 0)
+            return "it takes no dilation or negative pad";
+    }
+    if (most_sources(problem) > LONGEST_PLAIN_SUM)
+        return "too many windows overlap";
+    merge_whole_rows(problem, g);
+    if (g->target.w != 1)
+        return "rows are not contiguous";
+
+    const int band_height = divide_up(UNIT_ELEMENTS, g->w.size);
+    recipe->lanes = native_lanes(request);
+    recipe->tiling[0] = band_height;
+    plan_launch(request, recipe,
+                (int64_t)g->channels * g->d.size * divide_up(g->h.size, band_height));
+    /* Working out a segment costs about as much as ten stores. */
+    const double segments = 2.0 * g->w.outputs - 1;
+    const double distinct_rows =
+        (double)min64(2 * (int64_t)g->h.outputs - 1, g->h.size) / g->h.size;
+    recipe->cost = 0.9 + 0.1 * segments * (1 + 10 * distinct_rows) * recipe->lanes / g->w.size;
+    return NULL;
+}
+
+const variant_t cpu_spread = {
+    .name = "cpu_spread",
+    .file = "cpu/spread.cl",
+    .summary = "each run of equal gradients is worked out once and filled in",
+    .propose = propose,
+};
