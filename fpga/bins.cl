@@ -72,14 +72,14 @@ INLINE uint steps_left(cursor_t cursor, int width)
 INLINE sums_t accumulate(sums_t term, sums_t *level, int levels, uint terms)
 {
     sums_t total = term;
-    UNROLL
-    for (int i = levels - 1; i >= 0; i--) {
+    EACH_SLOT (from_top, levels) {
+        const int i = levels - 1 - from_top;
         const uint below = (1U << (i * CASCADE_BITS)) - 1;
-        const uint own = i == levels - 1 ? ~0U : below << CASCADE_BITS | (CASCADE_BLOCK - 1);
+        const uint own = from_top == 0 ? ~0U : below << CASCADE_BITS | (CASCADE_BLOCK - 1);
         const bool receives = terms != 0 && (terms & below) == 0;
         const sums_t incoming = i == 0 ? term : pick_sums(receives, level[i - 1], no_sums());
         level[i] = add_sums(pick_sums((terms & own) == 0, no_sums(), level[i]), incoming);
-        total = i == levels - 1 ? level[i] : add_sums(total, level[i]);
+        total = from_top == 0 ? level[i] : add_sums(total, level[i]);
     }
     return total;
 }
@@ -89,8 +89,7 @@ INLINE sums_t accumulate_across(sums_t term, sums_t *level, int levels, cursor_t
                                 scan_t scan)
 {
     const sums_t total = accumulate(term, level, levels, steps_taken(cursor, scan, 1));
-    UNROLL
-    for (int i = 0; i < levels; i++)
+    EACH_SLOT (i, levels)
         level[i] = pick_sums(closes_bin(cursor, scan, 1), i == 0 ? term : no_sums(), level[i]);
     return total;
 }
@@ -113,7 +112,7 @@ INLINE sums_t tree_sum(sums_t sum, sums_t recent[TREE_LEVELS][SHORT_DELAY(1)], i
     for (int i = 0; i < TREE_LEVELS; i++) {
         sums_t earlier = no_sums();
         recall_recent(&earlier, 1, recent[i], period << i);
-        shift_in(recent[i], SHORT_DELAY(1), &sum, 1);
+        keep_recent(&sum, 1, recent[i]);
         sum = add_sums(sum, pick_sums(taken >= 1U << i, earlier, no_sums()));
     }
     return sum;
@@ -135,8 +134,9 @@ INLINE sums_t term_of(vector_t v, bool has_input, cursor_t w, job_t job)
     UNROLL
     for (int half_count = LANES / 2; half_count > 0; half_count /= 2) {
         UNROLL
-        for (int l = 0; l < half_count; l++)
-            column[l] += column[l + half_count];
+        for (int l = 0; l < LANES / 2; l++)
+            if (l < half_count)
+                column[l] += column[l + half_count];
     }
     const sums_t term = {{column[0]}};
     return term;
@@ -227,7 +227,7 @@ TASK kernel void CLPOOL_KERNEL_NAME(PIPELINE_PARAMETERS)
         sums_t held = held_buffer[in_pixel];
         recall_recent(&held, 1, recent_terms, period);
         sums_t sums = pick_sums(w.repeats, held, term_of(fresh, has_input, job));
-        shift_in(recent_terms, SHORT_DELAY(1), &sums, 1);
+        keep_recent(&sums, 1, recent_terms);
         BUFFER_WRITE(held_buffer, true, in_pixel, sums);
 #endif
 

@@ -84,8 +84,9 @@ INLINE vector_t read_memory(global const element_t *source, port_t *port, walk_t
         if (count & piece) {
             v = rotated(v, -piece);
             UNROLL
-            for (int l = 0; l < piece; l++)
-                v.lane[l] = source[at + (count & -2 * piece) + l];
+            for (int l = 0; l < LANES; l++)
+                if (l < piece)
+                    v.lane[l] = source[at + (count & -2 * piece) + l];
         }
     }
     *port = port_advanced(*port, walk, count);
@@ -136,8 +137,9 @@ INLINE void write_memory(global element_t *target, port_t *port, walk_t walk, ve
     for (int piece = LANES; piece > 0; piece /= 2) {
         if (count & piece) {
             UNROLL
-            for (int l = 0; l < piece; l++)
-                target[at + (count & -2 * piece) + l] = v.lane[l];
+            for (int l = 0; l < LANES; l++)
+                if (l < piece)
+                    target[at + (count & -2 * piece) + l] = v.lane[l];
             v = rotated(v, piece);
         }
     }

@@ -17,7 +17,14 @@
 #define COLUMNS_PER_STEP (CLPOOL_COLUMN_LANES ? LANES : 1)
 
 /* A stage with no slots uses none of its storage, and the compiler drops it. */
-#define AT_LEAST_ONE(n) ((n) > 0 ? (n) : 1)
+#define LARGER(a, b) ((a) > (b) ? (a) : (b))
+#define AT_LEAST_ONE(n) LARGER(n, 1)
+
+/* Over a word's slots. The bound is a constant, so that the loop unrolls even before it is inlined.
+ */
+#define MOST_SLOTS LARGER(LARGER(CLPOOL_SLOTS_W, CLPOOL_SLOTS_H), AT_LEAST_ONE(CLPOOL_SLOTS_D))
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration
+#define EACH_SLOT(i, slots) UNROLL for (int i = 0; i < MOST_SLOTS; i++) if (i < (slots))
 
 typedef struct {
     sums_t slot[AT_LEAST_ONE(CLPOOL_SLOTS_W)];
@@ -41,23 +48,21 @@ INLINE int next_address(int at, bool used, bool restarts, int words)
 /* The length of a shift register that holds each word until RAM could give it back. */
 #define SHORT_DELAY(slots) AT_LEAST_ONE((SAFE_DISTANCE - 1) * (slots))
 
-/* Replaces a word with the one that was shifted in `period` iterations ago, if it is that recent.
- */
+/* Puts in a word's place the one from `period` iterations ago, if that is recent enough. */
 INLINE void recall_recent(sums_t *word, int slots, const sums_t *recent, int period)
 {
     UNROLL
-    for (int age = 1; age < SAFE_DISTANCE; age++) {
-        UNROLL
-        for (int i = 0; i < slots; i++)
+    for (int age = 1; age < SAFE_DISTANCE; age++)
+        EACH_SLOT (i, slots)
             word[i] = pick_sums(age == period, recent[(age - 1) * slots + i], word[i]);
-    }
 }
 
-INLINE void shift_in(sums_t *shifted, int length, const sums_t *word, int slots)
+INLINE void keep_recent(const sums_t *word, int slots, sums_t *recent)
 {
     UNROLL
-    for (int i = length - 1; i >= 0; i--)
-        shifted[i] = i < slots ? word[i] : shifted[i - slots];
+    for (int age = SAFE_DISTANCE - 2; age >= 0; age--)
+        EACH_SLOT (i, slots)
+            recent[age * slots + i] = age == 0 ? word[i] : recent[(age - 1) * slots + i];
 }
 
 INLINE quotient_t quotient_advanced(quotient_t q, scan_t scan)

@@ -79,14 +79,15 @@ INLINE divisor_t divisor_at(scan_t scan, int slots, int position, float empty)
 {
     int count = 0;
     UNROLL
-    for (int age = 0; age <= slots; age++)
-        if (is_tap(scan, age))
+    for (int age = 0; age <= MOST_SLOTS; age++)
+        if (age <= slots && is_tap(scan, age))
             count += last_divisor(axis_up_to(scan.axis, position - age, 1));
     divisor_t divisor = {window_at(scan, position).divisor_mode == DIVISOR_FIXED ? 1 : count,
                          empty};
     UNROLL
-    for (int n = 1; n <= slots + 1; n++)
-        divisor.reciprocal = divisor.count == n ? 1.0F / (float)n : divisor.reciprocal;
+    for (int n = 1; n <= MOST_SLOTS + 1; n++)
+        if (n <= slots + 1 && n == divisor.count)
+            divisor.reciprocal = 1.0F / (float)n;
     return divisor;
 }
 
@@ -100,12 +101,15 @@ INLINE sums_t slide(sums_t newest, sums_t *word, sums_t *recent, int slots, scan
     UNROLL
     for (int l = 0; l < LANES; l++) {
         sum.lane[l] = weighted(newest.lane[l], scan, position, 0);
-        UNROLL
-        for (int age = 1; age <= slots; age++)
-            sum.lane[l] += weighted(word[age - 1].lane[l], scan, position, age);
+        EACH_SLOT (i, slots)
+            sum.lane[l] += weighted(word[i].lane[l], scan, position, i + 1);
     }
-    shift_in(word, slots, &newest, 1);
-    shift_in(recent, (SAFE_DISTANCE - 1) * slots, word, slots);
+    EACH_SLOT (i, slots) {
+        const sums_t older = word[i];
+        word[i] = newest;
+        newest = older;
+    }
+    keep_recent(word, slots, recent);
     return sum;
 }
 
@@ -135,8 +139,9 @@ INLINE vector_t compacted(vector_t v, span_t lanes)
     UNROLL
     for (int l = 1; l < LANES; l++) {
         UNROLL
-        for (int stride = 2; stride * l < LANES; stride++)
-            v.lane[l] = (element_t)(lanes.step == stride ? v.lane[stride * l] : v.lane[l]);
+        for (int stride = 2; stride < LANES; stride++)
+            if (stride * l < LANES && stride == lanes.step)
+                v.lane[l] = v.lane[stride * l];
     }
     return v;
 }
