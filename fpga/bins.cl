@@ -17,6 +17,17 @@
 #define SUM_LANES (CLPOOL_COLUMN_LANES ? 1 : LANES)
 #include "fpga/scan.h"
 
+/* A tiny buffer, or one with a constant address, would become a register, and a compiler takes a
+ * sum in a register to be due in the very next iteration. */
+#define PIXEL_WORDS LARGER(CLPOOL_MAX_GROUPS, SAFE_DISTANCE)
+#define LINE_WORDS LARGER(CLPOOL_MAX_LINE, SAFE_DISTANCE)
+#define PLANE_WORDS LARGER(CLPOOL_MAX_PLANE, SAFE_DISTANCE)
+
+/* The pixel before, for when it belongs to two bins. */
+typedef struct {
+    sums_t term;
+} held_word_t;
+
 typedef struct {
     int step, position;
     int bin;
@@ -190,12 +201,12 @@ TASK kernel void CLPOOL_KERNEL_NAME(PIPELINE_PARAMETERS)
 #if CLPOOL_COLUMN_LANES
     vector_t held = {{0}};
 #else
-    BUFFER(sums_t, held_buffer, CLPOOL_MAX_GROUPS);
+    BUFFER(held_word_t, held_buffer, PIXEL_WORDS);
     sums_t recent_terms[SHORT_DELAY(1)] IN_REGISTERS = {{{0}}};
 #endif
-    BUFFER(pixel_word_t, pixel_buffer, CLPOOL_MAX_GROUPS);
-    BUFFER(line_word_t, line_buffer, CLPOOL_MAX_LINE);
-    BUFFER(plane_word_t, plane_buffer, CLPOOL_MAX_PLANE);
+    BUFFER(pixel_word_t, pixel_buffer, PIXEL_WORDS);
+    BUFFER(line_word_t, line_buffer, LINE_WORDS);
+    BUFFER(plane_word_t, plane_buffer, PLANE_WORDS);
     sums_t tree[TREE_LEVELS][SHORT_DELAY(1)] IN_REGISTERS = {{{{0}}}};
     const int period = CLPOOL_COLUMN_LANES ? 1 : job.w.period;
     const int block_bits = tree_depth(period);
@@ -224,11 +235,12 @@ TASK kernel void CLPOOL_KERNEL_NAME(PIPELINE_PARAMETERS)
         held = pick_vector(w.repeats, held, fresh);
         sums_t sums = term_of(held, has_input, w, job);
 #else
-        sums_t held = held_buffer[in_pixel];
-        recall_recent(&held, 1, recent_terms, period);
-        sums_t sums = pick_sums(w.repeats, held, term_of(fresh, has_input, job));
-        keep_recent(&sums, 1, recent_terms);
-        BUFFER_WRITE(held_buffer, true, in_pixel, sums);
+        held_word_t held = held_buffer[in_pixel];
+        recall_recent(&held.term, 1, recent_terms, period);
+        held.term = pick_sums(w.repeats, held.term, term_of(fresh, has_input, job));
+        keep_recent(&held.term, 1, recent_terms);
+        BUFFER_WRITE(held_buffer, true, in_pixel, held);
+        sums_t sums = held.term;
 #endif
 
         /* Blocks are counted from the bin's end, so that only its first can be short. */
@@ -253,13 +265,13 @@ TASK kernel void CLPOOL_KERNEL_NAME(PIPELINE_PARAMETERS)
         const int count = CLPOOL_COLUMN_LANES ? 1 : port_count(output, job.lanes);
         WRITE(&output, job, means(sums, job, d, h, w), has_output ? count : 0);
 
-        const bool pixel_ends = group == job.groups - 1 || CLPOOL_COLUMN_LANES;
+        const bool pixel_ends = group == job.groups - 1;
         const bool row_ends = cursor_step(&w, job.w, COLUMNS_PER_STEP, true, pixel_ends);
         const bool plane_ends = cursor_step(&h, job.h, 1, false, row_ends);
         cursor_step(&d, job.d, 1, false, plane_ends);
         group = pixel_ends ? 0 : group + 1;
-        in_pixel = next_address(in_pixel, true, pixel_ends, CLPOOL_MAX_GROUPS);
-        in_line = next_address(in_line, has_row_sum, row_ends, CLPOOL_MAX_LINE);
-        in_plane = next_address(in_plane, has_plane_sum, plane_ends, CLPOOL_MAX_PLANE);
+        in_pixel = next_address(in_pixel, true, pixel_ends, PIXEL_WORDS);
+        in_line = next_address(in_line, has_row_sum, row_ends, LINE_WORDS);
+        in_plane = next_address(in_plane, has_plane_sum, plane_ends, PLANE_WORDS);
     }
 }

@@ -37,7 +37,7 @@ static void make_room(spec_t *spec, const problem_t *problem, const clpool_fpga_
         const int64_t size = max64(problem->target.size[dim], 1);
         outputs[dim] = size > 1 ? with_headroom(size, params) : 1;
     }
-    const bool adjacent = spec->column_lanes || is_adjacent(problem, DIM_C, spec->ends);
+    const bool adjacent = spec->column_lanes || is_adjacent(problem, DIM_C);
     for (int stage = 0; stage < STAGE_COUNT; stage++) {
         int64_t span = span_needed(problem_axis(problem, DIM_D + stage), spec->pipeline);
         if (spec->pipeline == PIPELINE_BINS && span > 1)
@@ -135,32 +135,39 @@ static clpool_status add_layer(cover_t *cover, size_t layer, const clpool_fpga_p
     return CLPOOL_OK;
 }
 
-/* Whether another kernel, as it is, runs all of this one's layers untiled and nearly as fast. */
-static bool can_hand_over(const cover_t *cover, size_t from, size_t to)
+/* Grows a kernel to take over another's layers, if it then runs them untiled and nearly as fast,
+ * in no more memory than the two had. */
+static bool hand_over(cover_t *cover, size_t from, size_t to, const clpool_fpga_params *params)
 {
-    if (from == to || !ends_equal(cover->specs[from].ends, cover->specs[to].ends))
-        return false;
-    const ends_t ends = cover->specs[from].ends;
-    if ((ends.reads || ends.writes) &&
-        cover->specs[from].column_lanes != cover->specs[to].column_lanes)
+    const spec_t *spare = &cover->specs[from];
+    spec_t grown = cover->specs[to];
+    const bool streams = spare->ends.reads || spare->ends.writes;
+    if (from == to || !ends_equal(spare->ends, grown.ends) ||
+        (streams && spare->column_lanes != grown.column_lanes))
         return false;
     for (size_t i = 0; i < cover->layer_count; i++) {
+        if (cover->placements[i].kernel != from)
+            continue;
+        make_room_for_layer(&grown, &cover->problems[i], params);
         schedule_t now;
         schedule_t then;
-        if (cover->placements[i].kernel == from &&
-            (schedule_on(&cover->problems[i], &cover->specs[from], &now, NULL) != CLPOOL_OK ||
-             schedule_on(&cover->problems[i], &cover->specs[to], &then, NULL) != CLPOOL_OK ||
-             then.model.tiles > 1 || then.model.cycles - now.model.cycles > now.model.cycles / 8))
+        if (schedule_on(&cover->problems[i], spare, &now, NULL) != CLPOOL_OK ||
+            schedule_on(&cover->problems[i], &grown, &then, NULL) != CLPOOL_OK ||
+            then.model.tiles > 1 || then.model.cycles - now.model.cycles > now.model.cycles / 8)
             return false;
     }
+    if (spec_on_chip_bytes(&grown) >
+        spec_on_chip_bytes(spare) + spec_on_chip_bytes(&cover->specs[to]))
+        return false;
+    cover->specs[to] = grown;
     return true;
 }
 
-static void drop_spare_kernels(cover_t *cover)
+static void drop_spare_kernels(cover_t *cover, const clpool_fpga_params *params)
 {
     for (size_t spare = cover->spec_count; spare-- > 0;) {
         size_t heir = 0;
-        while (heir < cover->spec_count && !can_hand_over(cover, spare, heir))
+        while (heir < cover->spec_count && !hand_over(cover, spare, heir, params))
             heir++;
         if (heir == cover->spec_count)
             continue;
@@ -198,12 +205,6 @@ static void fix_modes(cover_t *cover, size_t kernel)
     }
     cover->specs[kernel].padding_mode = common_mode(paddings, own_paddings);
     cover->specs[kernel].divisor_mode = common_mode(divisors, own_divisors);
-}
-
-int64_t spec_on_chip_bytes(const spec_t *spec)
-{
-    return spec_buffer_bytes(spec, STAGE_D) + spec_buffer_bytes(spec, STAGE_H) +
-           spec_buffer_bytes(spec, STAGE_W);
 }
 
 /* Takes a little off the largest buffer at a time. Those of streams stay, as they cannot tile. */
@@ -258,7 +259,7 @@ clpool_status cover_layers(cover_t *cover, const clpool_fpga_params *params, clp
 {
     for (size_t i = 0; i < cover->layer_count; i++)
         TRY(blame(&cover->layers[i], add_layer(cover, i, params, error), error));
-    drop_spare_kernels(cover);
+    drop_spare_kernels(cover, params);
     for (size_t kernel = 0; kernel < cover->spec_count; kernel++)
         fix_modes(cover, kernel);
     TRY(meet_budget(cover, params->on_chip_bytes ? params->on_chip_bytes : DEFAULT_BUDGET, error));

@@ -17,6 +17,4 @@ typedef struct {
 /* Fills in the rest of a cover whose layers and arrays are set. `params` must have been checked. */
 clpool_status cover_layers(cover_t *cover, const clpool_fpga_params *params, clpool_error *error);
 
-int64_t spec_on_chip_bytes(const spec_t *spec);
-
 #endif

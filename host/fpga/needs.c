@@ -75,19 +75,18 @@ clpool_status check_layer(const problem_t *problem, clpool_error *error)
     return type_info(problem->type)->is_integer ? check_integer_range(problem, error) : CLPOOL_OK;
 }
 
-bool is_adjacent(const problem_t *problem, int dim, ends_t ends)
+bool is_adjacent(const problem_t *problem, int dim)
 {
     const view_t *source = &problem->source;
     const view_t *target = &problem->target;
-    return (ends.reads || source->pitch[dim] == 1 || source->size[dim] <= 1) &&
-           (ends.writes || target->pitch[dim] == 1 || target->size[dim] <= 1);
+    return (source->pitch[dim] == 1 || source->size[dim] <= 1) &&
+           (target->pitch[dim] == 1 || target->size[dim] <= 1);
 }
 
 bool prefers_column_lanes(const problem_t *problem)
 {
-    const ends_t memory = {0};
-    return is_adjacent(problem, DIM_W, memory) &&
-           (!is_adjacent(problem, DIM_C, memory) || problem->geometry.channels == 1);
+    return is_adjacent(problem, DIM_W) &&
+           (!is_adjacent(problem, DIM_C) || problem->geometry.channels == 1);
 }
 
 unsigned padding_modes_serving(const problem_t *problem)
@@ -191,7 +190,7 @@ clpool_status check_kernel(const problem_t *problem, const spec_t *spec, clpool_
                            clpool_type_name(problem->type));
     const bool streams = spec->ends.reads || spec->ends.writes;
     if ((spec->column_lanes || streams) &&
-        !is_adjacent(problem, spec->column_lanes ? DIM_W : DIM_C, spec->ends))
+        !is_adjacent(problem, spec->column_lanes ? DIM_W : DIM_C))
         return UNSUPPORTED(error, "it takes channels-%s, and the layer's %s are not adjacent",
                            spec->column_lanes ? "first" : "last",
                            spec->column_lanes ? "columns" : "channels");

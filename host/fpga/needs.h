@@ -13,8 +13,8 @@ clpool_status check_layer(const problem_t *problem, clpool_error *error);
 /* Fails unless the kernel takes the layer, in tiles if need be. */
 clpool_status check_kernel(const problem_t *problem, const spec_t *spec, clpool_error *error);
 
-/* Whether the elements along a dimension are adjacent, in each tensor that is in memory. */
-bool is_adjacent(const problem_t *problem, int dim, ends_t ends);
+/* Whether the elements along a dimension are adjacent in both tensors. */
+bool is_adjacent(const problem_t *problem, int dim);
 
 /* Whether lanes are best made of adjacent columns. */
 bool prefers_column_lanes(const problem_t *problem);

@@ -107,7 +107,7 @@ static clpool_status schedule_as_is(const problem_t *problem, const spec_t *spec
                                     clpool_error *error)
 {
     TRY(check_kernel(problem, spec, error));
-    const bool adjacent = spec->column_lanes || is_adjacent(problem, DIM_C, spec->ends);
+    const bool adjacent = spec->column_lanes || is_adjacent(problem, DIM_C);
     *s = (schedule_t){
         .spec = *spec, .problem = *problem, .lanes = adjacent ? 1 << spec->lane_bits : 1};
     TRY(choose_tile(s, error));

@@ -125,6 +125,12 @@ int64_t spec_buffer_bytes(const spec_t *spec, int stage)
     return sums * SUM_BYTES * slots * spec->words[stage];
 }
 
+int64_t spec_on_chip_bytes(const spec_t *spec)
+{
+    return spec_buffer_bytes(spec, STAGE_D) + spec_buffer_bytes(spec, STAGE_H) +
+           spec_buffer_bytes(spec, STAGE_W);
+}
+
 typedef struct {
     const char *name, *define;
 } mode_names_t;

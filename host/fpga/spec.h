@@ -66,8 +66,9 @@ bool spec_parse(const char *name, spec_t *spec);
 /* The most positions along a stage's axis that one window can span. */
 int64_t spec_span(const spec_t *spec, int stage);
 
-/* The bytes of on-chip RAM in a stage's buffers. */
+/* The bytes of on-chip RAM in a stage's buffers, and in all of them. */
 int64_t spec_buffer_bytes(const spec_t *spec, int stage);
+int64_t spec_on_chip_bytes(const spec_t *spec);
 
 const char *padding_mode_name(int mode);
 const char *divisor_mode_name(int mode);
