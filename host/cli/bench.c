@@ -81,6 +81,10 @@ static void enter(bench_rig *rig, contender_kind kind, const settings *s, bench_
         strcpy(error->message, "--no-baselines");
         return;
     }
+    if (clpool_context_image(rig->context) && kind != CONTENDER_CLPOOL && kind != CONTENDER_HOST) {
+        strcpy(error->message, "it is not in the image");
+        return;
+    }
     const bool pools = kind != CONTENDER_FLOOR && kind != CONTENDER_EMPTY;
     entry->timed = contender_create(rig, kind, contender, error) &&
                    (!is_baseline(kind) || limit_batch(contender, error)) &&
@@ -126,7 +130,7 @@ static void race(const bench_rig *rig, bench_entry *entries, double seconds)
 static void time_enqueue(bench_entry *entry)
 {
     clpool_error error;
-    for (int i = 0; i < 2; i++)
+    for (int i = 0; i < 2 && entry->timed; i++)
         insist(contender_time_enqueue(entry->contender, &entry->enqueue_seconds, &error), &error);
 }
 

@@ -5,6 +5,7 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static const char *direction_name(const bench_rig *rig)
 {
@@ -16,14 +17,17 @@ static size_t bytes_moved(const bench_rig *rig)
     return rig->source.bytes + rig->target.bytes;
 }
 
+/* NaN on an FPGA image, which has no floor to time. So is the next, and both are null in JSON. */
 static double over_floor(const bench_entry *entries, int kind)
 {
-    return entries[kind].seconds / entries[CONTENDER_FLOOR].seconds;
+    const bench_entry *floor = &entries[CONTENDER_FLOOR];
+    return floor->timed ? entries[kind].seconds / floor->seconds : NAN;
 }
 
 static double enqueue_overhead(const bench_entry *entries)
 {
-    return entries[CONTENDER_CLPOOL].enqueue_seconds - entries[CONTENDER_EMPTY].enqueue_seconds;
+    const bench_entry *empty = &entries[CONTENDER_EMPTY];
+    return empty->timed ? entries[CONTENDER_CLPOOL].enqueue_seconds - empty->enqueue_seconds : NAN;
 }
 
 static void print_row(const bench_rig *rig, const bench_entry *entries, int kind)
@@ -34,7 +38,11 @@ static void print_row(const bench_rig *rig, const bench_entry *entries, int kind
         printf(" not timed: %s\n", entry->why_not.message);
         return;
     }
-    printf(" %12.1f %8.2f", entry->seconds * 1e6, over_floor(entries, kind));
+    printf(" %12.1f", entry->seconds * 1e6);
+    if (isnan(over_floor(entries, kind)))
+        printf(" %8s", "");
+    else
+        printf(" %8.2f", over_floor(entries, kind));
     if (kind == CONTENDER_EMPTY)
         printf(" %8s", "");
     else
@@ -59,8 +67,10 @@ void print_bench_table(const bench_rig *rig, const bench_entry *entries)
     printf("%-8s %12s %8s %8s  %s\n", "", "us", "x floor", "GB/s", "kernel");
     for (int kind = 0; kind < CONTENDER_KINDS; kind++)
         print_row(rig, entries, kind);
-    printf("\nAn enqueue takes the host %.2f us, %+.2f us beside a bare launch.\n",
-           entries[CONTENDER_CLPOOL].enqueue_seconds * 1e6, enqueue_overhead(entries) * 1e6);
+    printf("\nAn enqueue takes the host %.2f us", entries[CONTENDER_CLPOOL].enqueue_seconds * 1e6);
+    if (!isnan(enqueue_overhead(entries)))
+        printf(", %+.2f us beside a bare launch", enqueue_overhead(entries) * 1e6);
+    printf(".\n");
 }
 
 static json_t *entry_to_json(const bench_entry *entries, int kind)
@@ -68,8 +78,8 @@ static json_t *entry_to_json(const bench_entry *entries, int kind)
     const bench_entry *entry = &entries[kind];
     if (!entry->timed)
         return json_pack("{ss}", "not_timed", entry->why_not.message);
-    return json_pack("{ss sf sf sI}", "kernel", entry->contender.method, "seconds", entry->seconds,
-                     "over_floor", over_floor(entries, kind), "timed_batch",
+    return json_pack("{ss sf so? sI}", "kernel", entry->contender.method, "seconds", entry->seconds,
+                     "over_floor", json_real(over_floor(entries, kind)), "timed_batch",
                      (json_int_t)entry->contender.batch);
 }
 
@@ -82,12 +92,12 @@ void print_bench_json(const bench_rig *rig, const bench_entry *entries)
         json_object_set_new(results, contender_name((contender_kind)kind),
                             entry_to_json(entries, kind));
     print_json(json_pack(
-        "{si so so so so ss ss ss ss sI so sf sf}", "version", 1, "device", json_text(device->name),
-        "platform", json_text(device->platform), "shape", json_integers(desc->shape, desc->ndim),
-        "output_shape", json_integers(rig->layer.output_shape, desc->ndim), "dtype",
-        clpool_type_name(desc->type), "layout", layout_name(desc->layout), "direction",
-        direction_name(rig), "binding", binding_name(rig->params.binding), "bytes",
-        (json_int_t)bytes_moved(rig), "results", results, "enqueue_seconds",
-        entries[CONTENDER_CLPOOL].enqueue_seconds, "enqueue_over_bare_launch_seconds",
-        enqueue_overhead(entries)));
+        "{si so so so so ss ss ss ss sI so sf so?}", "version", 1, "device",
+        json_text(device->name), "platform", json_text(device->platform), "shape",
+        json_integers(desc->shape, desc->ndim), "output_shape",
+        json_integers(rig->layer.output_shape, desc->ndim), "dtype", clpool_type_name(desc->type),
+        "layout", layout_name(desc->layout), "direction", direction_name(rig), "binding",
+        binding_name(rig->params.binding), "bytes", (json_int_t)bytes_moved(rig), "results",
+        results, "enqueue_seconds", entries[CONTENDER_CLPOOL].enqueue_seconds,
+        "enqueue_over_bare_launch_seconds", json_real(enqueue_overhead(entries))));
 }
