@@ -60,7 +60,7 @@ need_build_tools() {
 
 need_test_tools() {
     need_packages check git python3-numpy python3-pytest oclgrind libclblast-dev clang llvm \
-        python3-dev python3-pyopencl python3-onnx
+        make python3-dev python3-pyopencl python3-onnx
 }
 
 need_intel_cpu_runtime() {
@@ -82,7 +82,7 @@ need_peers() {
 need_full_test_tools() {
     need_intel_cpu_runtime
     need_intel_fpga_emulator
-    need_packages python3-venv
+    need_packages python3-venv libxrt1
     need_conda frameworks python=3.12 'pytorch=*=cpu_generic*' 'jaxlib=*=cpu*' jax onnx onnxruntime \
         pytest pip
 }

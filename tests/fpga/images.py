@@ -1,0 +1,60 @@
+"""Layer files and generated sources for the FPGA tests."""
+
+import json
+import os
+import subprocess
+
+from command_line import ROOT, clpool
+
+FULL = os.environ.get("CLPOOL_TEST_FULL") == "1"
+EXAMPLES = sorted((ROOT / "fpga" / "examples").glob("*.json"))
+CLANG = ["clang", "-x", "cl", "-cl-std=CL1.2", "-target", "spir64"]
+CLANG += ["-Xclang", "-finclude-default-header"]
+PADDED = {"kernel": 3, "stride": 1, "pad_begin": 1, "pad_end": 1}
+
+
+def layer(name, shape, layout="channels_last", dtype="float32", streams=None, **args):
+    given = {"name": name, "shape": shape, "dtype": dtype, "layout": layout, "args": args}
+    return given | (streams or {})
+
+
+def every_pipeline(dtype="float32"):
+    """3D layers for both pipelines in both layouts, with tails, overlaps and several modes."""
+    first = "channels_first"
+    return [
+        layer("window", [2, 4, 5, 7, 38], dtype=dtype, divisor="exclude_pad", **PADDED),
+        layer("mirrored", [1, 3, 4, 5, 6], dtype=dtype, padding_mode="reflect", **PADDED),
+        layer("columns", [1, 3, 5, 6, 45], first, dtype, divisor=5, **PADDED | {"stride": 2}),
+        layer("counted", [1, 2, 3, 4, 9], first, dtype, divisor="include_pad", **PADDED),
+        layer("bins", [1, 5, 7, 40, 6], dtype=dtype, adaptive_output=[2, 3, 3]),
+        layer("global", [2, 3, 4, 5, 70], dtype=dtype, adaptive_output=1),
+        layer("column bins", [1, 3, 5, 7, 150], first, dtype, adaptive_output=[2, 3, 4]),
+    ]
+
+
+def write_layers(folder, layers):
+    path = folder / "layers.json"
+    path.write_text(json.dumps({"version": 1, "layers": layers}))
+    return path
+
+
+def generate(layer_file, folder, vendor, *options):
+    """Writes folder/pool.cl, and gives the command's report."""
+    words = ["fpga", "generate", layer_file, "--vendor", vendor, "-o", folder, "--json", *options]
+    return json.loads(clpool(*words).stdout)
+
+
+def source_for(folder, layers, vendor, *options):
+    generate(write_layers(folder, layers), folder, vendor, *options)
+    return (folder / "pool.cl").read_text()
+
+
+def planted(source, edits):
+    for old, new in edits.items():
+        assert old in source, "the edit has no place to go"
+        source = source.replace(old, new)
+    return source
+
+
+def clang(source, *options):
+    return subprocess.run([*CLANG, *options, "-"], input=source, capture_output=True, text=True)

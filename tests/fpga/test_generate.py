@@ -1,0 +1,195 @@
+"""`clpool fpga generate`: its layer file, its source, its recipes and its model."""
+
+import json
+import re
+import subprocess
+
+import pytest
+from command_line import clpool, refusal
+from images import (
+    EXAMPLES,
+    PADDED,
+    clang,
+    every_pipeline,
+    generate,
+    layer,
+    source_for,
+    write_layers,
+)
+
+SMALL = layer("pool", [1, 8, 8, 16], kernel=2)
+STREAMED = layer(
+    "streamed", [1, 8, 8, 16], streams={"input_stream": "source", "output_stream": "job"}, kernel=2
+)
+
+
+def report_on(folder, layers, *options):
+    return generate(write_layers(folder, layers), folder, "intel", *options)
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_needs_few_kernels_and_keeps_them_busy(tmp_path, example):
+    report = generate(example, tmp_path, "intel")
+    assert len(report["kernels"]) == (1 if "densenet" in example.stem else 2)
+    layers = json.loads(example.read_text())["layers"]
+    rates = [
+        modelled["input_vectors"] / modelled["cycles"]
+        for given, modelled in zip(layers, report["model"]["layers"], strict=True)
+        if min(given["shape"][-3:-1]) >= 28
+    ]
+    assert rates and min(rates) >= 0.85
+    assert "A model" in clpool("fpga", "generate", example, "--vendor", "amd").stdout
+
+
+def test_leading_padding_costs_no_iterations(tmp_path):
+    padded = layer("a", [1, 16, 28, 28, 64], divisor="include_pad", **PADDED)
+    (model,) = report_on(tmp_path, [padded])["model"]["layers"]
+    assert model["cycles"] == 17 * 29 * 29 * 4
+
+
+def test_layers_share_a_kernel_where_they_can(tmp_path):
+    def kernels(*layers):
+        return [kernel["description"] for kernel in report_on(tmp_path, layers)["kernels"]]
+
+    included = layer("b", [1, 9, 9, 40], divisor="include_pad", **PADDED)
+    excluded = layer("c", [1, 9, 9, 40], divisor="exclude_pad", **PADDED)
+    (shared,) = kernels(SMALL, included)
+    assert "zeros padding, include_pad divisor, windows to 1x3x3" in shared
+    (shared,) = kernels(included, excluded)
+    assert "any divisor" in shared
+    halved = layer("d", [1, 16, 16, 64], kernel=2)
+    (shared,) = kernels(halved, layer("global", [1, 8, 8, 64], adaptive_output=1))
+    assert shared.startswith("bins")
+    assert len(kernels(SMALL, SMALL | {"name": "bytes", "dtype": "int8"})) == 2
+
+
+def test_the_options_size_the_image(tmp_path):
+    given = [layer("a", [1, 100, 100, 64], divisor="kernel", **PADDED)]
+    whole = report_on(tmp_path, given)
+    assert whole["model"]["on_chip_bytes"] == (2 * 100 + 2) * 64 * 4
+    assert "16 channels" in whole["kernels"][0]["description"]
+    assert "4 channels" in report_on(tmp_path, given, "--lanes", 4)["kernels"][0]["description"]
+    roomy = report_on(tmp_path, given, "--headroom", 50)
+    assert "pixel of 6, line of 900" in roomy["kernels"][0]["description"]
+    tight = report_on(tmp_path, given, "--on-chip-bytes", 20000)["model"]
+    assert 19000 < tight["on_chip_bytes"] <= 20000
+    assert tight["layers"][0]["tiles"] == 3
+    assert tight["layers"][0]["bytes_read"] == 100 * 104 * 64 * 4
+
+
+def names_in(source):
+    """The macros that outlive a source, and what it declares at file scope."""
+    macros = re.findall(r"#define (\w+)", clang(source, "-E", "-dM").stdout)
+    tree = clang(source, "-w", "-fsyntax-only", "-Xclang", "-ast-dump").stdout
+    tops = re.findall(r"^[|`]-(?:Function|Typedef|Var)Decl .*?(\w+) '", tree, re.M)
+    return set(macros), set(tops)
+
+
+def test_names_are_prefixed_and_no_macro_leaks(tmp_path):
+    layers = every_pipeline()[3:5] + [SMALL | {"dtype": "float16"}]
+    layers += [SMALL | {"name": "bytes", "dtype": "uint8"}]
+    source = source_for(tmp_path, layers, "intel")
+    assert '#include "' not in source
+    assert all(name.startswith("CLPOOL_") for name in re.findall(r"#\s*define (\w+)", source))
+    assert all(name.startswith("CLPOOL_") for name in re.findall(r"#\s*undef (\w+)", source))
+    base_macros, base_names = names_in("")
+    macros, names = names_in(source)
+    assert macros == base_macros
+    builtin = re.compile(r"clpool|convert_|vload_|vstore_|clamp$|min$|max$|isnan$|__builtin")
+    assert len(names - base_names) > 100
+    assert [name for name in names - base_names if not builtin.match(name)] == []
+
+
+# Stand-ins for what only each vendor's own compiler knows.
+VENDOR_WORDS = {
+    "intel": "channel=constant depth(n)=unused read_channel_intel(c)=c "
+    "write_channel_intel(c,v)=(void)(v)",
+    "amd": "pipe=constant xcl_reqd_pipe_depth(n)=unused read_pipe_block(p,v)=*(v)=p "
+    "write_pipe_block(p,v)=(void)(v) xcl_dependence(...)=",
+}
+
+
+@pytest.mark.parametrize("vendor", VENDOR_WORDS)
+def test_each_vendors_branch_parses(tmp_path, vendor):
+    source = source_for(tmp_path, [*every_pipeline(), STREAMED], vendor)
+    words = VENDOR_WORDS[vendor].replace("=constant", "=extern\tconstant").split(" ")
+    result = clang(source, "-fsyntax-only", *(f"-D{word}" for word in words))
+    assert result.returncode == 0, result.stderr
+    assert {"intel": "max_global_work_dim", "amd": "xcl_pipeline_loop"}[vendor] in result.stderr
+
+
+@pytest.mark.parametrize(("vendor", "tool"), [("intel", "aoc"), ("amd", "v++")])
+def test_the_recipe_has_a_rule_for_each_stage(tmp_path, vendor, tool):
+    source_for(tmp_path, [SMALL], vendor)
+    for target in ("emulation", "report", "hardware"):
+        command = ["make", "-n", "-C", tmp_path, target, "BOARD_PACKAGE=b", "PLATFORM=p"]
+        printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        assert re.search(rf"^{re.escape(tool)} .* pool\.cl", printed, re.M)
+
+
+def test_a_layers_name_stays_text(tmp_path):
+    name = "a */ kernel void b() {} /* $(shell x) ??/ \\ é"
+    source = source_for(tmp_path, [SMALL | {"name": name}], "intel")
+    assert "for a _/ kernel void b__ __ /_ __shell x_" in source
+    assert "shell" not in (tmp_path / "Makefile").read_text()
+
+
+def test_files_of_the_users_own_are_not_replaced(tmp_path):
+    words = ["fpga", "generate", write_layers(tmp_path, [SMALL]), "--vendor", "amd", "-o", tmp_path]
+    (tmp_path / "Makefile").write_text("all:\n")
+    assert "not generated by clpool" in refusal(*words)
+    assert (tmp_path / "Makefile").read_text() == "all:\n"
+    assert not (tmp_path / "pool.cl").exists()
+
+
+def streamed(name, **streams):
+    return SMALL | {"name": name} | streams
+
+
+@pytest.mark.parametrize(
+    ("layers", "options", "words"),
+    [
+        ([], [], "at least one layer"),
+        ([SMALL, SMALL], [], "two layers are named 'pool'"),
+        ([SMALL | {"layuot": "x"}], [], 'layers[0]: unknown key "layuot"'),
+        ([SMALL | {"layout": "NHWC"}], [], "channels_first or channels_last"),
+        ([SMALL | {"shape": [1, "N", 8, 8]}], [], '"shape"[1] must be a whole number'),
+        ([SMALL | {"dtype": None}], [], '"dtype" is missing'),
+        ([SMALL | {"args": {"kernel": 0}}], [], "layer 'pool': kernel"),
+        ([SMALL | {"args": PADDED}], [], "frameworks divide differently"),
+        ([SMALL | {"dtype": "float64"}], [], "layer 'pool': the FPGA pipelines do not take"),
+        ([SMALL], ["--lanes", 12], "power of two"),
+        ([STREAMED], ["--on-chip-bytes", 100], "the layers need 320"),
+        ([streamed("a", input_stream="x); evil(")], [], "lower-case letters"),
+        ([streamed("a", input_stream="x", output_stream="x")], [], "both the input and"),
+        (
+            [streamed("a", input_stream="x"), streamed("b", input_stream="x", output_stream="y")],
+            [],
+            "two kernels would read the stream 'x'",
+        ),
+        (
+            [streamed("a", output_stream="x"), streamed("b", input_stream="x", dtype="int8")],
+            [],
+            "differ in type or layout",
+        ),
+    ],
+)
+def test_a_bad_layer_is_refused_and_nothing_is_written(tmp_path, layers, options, words):
+    path = write_layers(tmp_path, layers)
+    out = tmp_path / "image"
+    assert words in refusal("fpga", "generate", path, "--vendor", "intel", "-o", out, *options)
+    assert not out.exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"version": 2, "networks": []}', '"version" must be 1'),
+        ('{"layers": []}', '"version" must be 1'),
+        ('{"version": 1, "layers": [], "layers": []}', "duplicate"),
+        ("[]", "expected an object"),
+    ],
+)
+def test_a_bad_file_is_refused(tmp_path, text, words):
+    (tmp_path / "layers.json").write_text(text)
+    assert words in refusal("fpga", "generate", tmp_path / "layers.json", "--vendor", "amd")

@@ -1,0 +1,157 @@
+"""Evidence for an initiation interval of 1, short of a vendor's compiler."""
+
+import json
+import math
+import re
+import subprocess
+
+import pytest
+from command_line import CLPOOL, clpool
+from dataflow import pipeline_faults
+from images import FULL, PADDED, every_pipeline, generate, layer, planted, source_for, write_layers
+
+LOOP = "iteration < job.iterations; iteration++) {"
+
+
+def faults_of(folder, layers, *options, edits=None):
+    report = generate(write_layers(folder, layers), folder, "intel", *options)
+    return pipeline_faults(
+        planted((folder / "pool.cl").read_text(), edits or {}), report["kernels"]
+    )
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int8"] + ["float16", "uint8"] * FULL)
+def test_one_flat_loop_with_no_divider_and_no_slow_recurrence(tmp_path, dtype):
+    assert faults_of(tmp_path, every_pipeline(dtype), "--lanes", 4) == set()
+
+
+def test_the_same_holds_at_512_bits_and_for_buffers_of_one_word(tmp_path):
+    layers = [
+        layer("window", [1, 35, 35, 192], divisor="exclude_pad", **PADDED),
+        layer("global", [1, 8, 8, 2048], adaptive_output=1),
+        layer("planes", [1, 64, 4, 7, 7], "channels_first", adaptive_output=1),
+    ]
+    assert faults_of(tmp_path, layers) == set()
+
+
+WINDOW, _, _, _, BINS, *_ = every_pipeline()
+HAS_ROW_SUM = "const bool has_row_sum"
+PLANTED = {
+    "fadd in a recurrence": (
+        WINDOW,
+        {
+            "int group = 0;": "int group = 0; float total = 0;",
+            HAS_ROW_SUM: "sums.lane[0] = total += sums.lane[0];" + HAS_ROW_SUM,
+        },
+    ),
+    "a divider": (BINS, {"clpool_k0_reciprocal_of(count)": "1 / count"}),
+    "registers in memory": (
+        WINDOW,
+        {
+            "int group = 0;": "int group = 0; float kept[9] = {0};",
+            HAS_ROW_SUM: "kept[group] = sums.lane[0]; sums.lane[1] = kept[in_line];" + HAS_ROW_SUM,
+        },
+    ),
+    "more than one loop": (
+        WINDOW,
+        {HAS_ROW_SUM: "for (int i = 0; i < group; i++) target[i] = 0;" + HAS_ROW_SUM},
+    ),
+    "arithmetic from a buffer back to it": (
+        BINS,
+        {", incoming);": ", incoming); level[i] = clpool_k0_add_sums(level[i], term);"},
+    ),
+}
+
+
+@pytest.mark.parametrize("fault", PLANTED)
+def test_a_planted_fault_is_found(tmp_path, fault):
+    given, edits = PLANTED[fault]
+    assert fault in faults_of(tmp_path, [given], "--lanes", 2, edits=edits)
+
+
+def with_late_writes(source):
+    """Holds each write to a buffer back for as long as the kernel's promise lets hardware."""
+    queue = r"(\1SAFE_DISTANCE - 1)"
+    source, buffers = re.subn(
+        r"#define (CLPOOL_K\d+_)BUFFER\(.*",
+        rf"#define \1BUFFER(word, name, size) "
+        rf"word name[size], name##_late[{queue}]; int name##_place[{queue}] = {{0}}",
+        source,
+    )
+    source, writes = re.subn(
+        r"#define (CLPOOL_K\d+_)BUFFER_WRITE\(.*",
+        rf"#define \1BUFFER_WRITE(name, enabled, at, value) {{ int s = iteration % {queue}; "
+        r"if (name##_place[s]) name[name##_place[s] - 1] = name##_late[s]; "
+        r"name##_place[s] = (enabled) ? (at) + 1 : 0; name##_late[s] = (value); }",
+        source,
+    )
+    assert buffers == writes > 0
+    return source
+
+
+def sweep(folder, source, status):
+    image = folder / "late.cl"
+    image.write_text(source)
+    programs = 12 if FULL else 4
+    result = clpool("verify", "--image", image, "--programs", programs, "--json", status=status)
+    return json.loads(result.stdout)
+
+
+def test_no_buffer_is_read_within_its_safe_distance(tmp_path):
+    source = with_late_writes(source_for(tmp_path, every_pipeline(), "none", "--lanes", 4))
+    report = sweep(tmp_path, source, status=0)
+    assert report["passed"] >= 150 and report["skipped"] == 0
+
+
+@pytest.mark.parametrize(
+    ("given", "edits"),
+    [
+        (WINDOW, {"age == period": "false"}),
+        (BINS, {"taken >= 1U << i": "false", "= clpool_k0_tree_depth(period)": "= 0"}),
+    ],
+    ids=["short delays through RAM", "no adder tree"],
+)
+def test_a_planted_hazard_shows_only_with_late_writes(tmp_path, given, edits):
+    source = planted(source_for(tmp_path, [given], "none", "--lanes", 2), edits)
+    assert sweep(tmp_path, source, status=0)["passed"] > 0
+    assert sweep(tmp_path, with_late_writes(source), status=1)["failed"] == 1
+
+
+OUTPUTS = {
+    "window": 2 * 4 * 5 * 7 * 38,
+    "mirrored": 3 * 4 * 5 * 6,
+    "columns": 3 * 3 * 3 * 23,
+    "counted": 2 * 3 * 4 * 9,
+    "bins": 2 * 3 * 3 * 6,
+    "global": 2 * 70,
+    "column bins": 3 * 2 * 3 * 4,
+}
+
+
+def counted(report, instruction):
+    found = re.findall(rf"(\d+) - {instruction}(?: \((\d+) bytes\))?", report)
+    return sum(int(size or count) for count, size in found)
+
+
+@pytest.mark.parametrize("dtype", ["float32"] + ["int8", "float16"] * FULL)
+def test_oclgrind_counts_the_traffic_and_iterations_of_the_model(tmp_path, dtype):
+    layers = every_pipeline(dtype)
+    layer_file = write_layers(tmp_path, layers)
+    model = generate(layer_file, tmp_path, "none", "--lanes", 4)["model"]["layers"]
+    image = tmp_path / "pool.cl"
+    image.write_text(planted(image.read_text(), {LOOP: LOOP + "mem_fence(CLK_LOCAL_MEM_FENCE);"}))
+    result = subprocess.run(
+        ["oclgrind", "--inst-counts", CLPOOL, "fpga", "check", layer_file, "--image", image],
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0 and "Invalid" not in result.stderr, result.stderr
+    reports = result.stdout.split("Instructions executed for kernel")[1:]
+    assert len(reports) == len(layers)
+    size = {"float32": 4, "float16": 2, "int8": 1}[dtype]
+    for given, modelled, report in zip(layers, model, reports, strict=True):
+        assert counted(report, "load global") == modelled["bytes_read"]
+        assert modelled["bytes_read"] == size * math.prod(given["shape"])
+        assert counted(report, "store global") == modelled["bytes_written"]
+        assert modelled["bytes_written"] == size * OUTPUTS[given["name"]]
+        assert counted(report, r"call \w*mem_fence") == modelled["cycles"]
