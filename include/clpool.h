@@ -10,6 +10,7 @@
 #define CLPOOL_H
 
 #include "clpool/base.h"
+#include "clpool/blob.h"
 #include "clpool/context.h"
 #include "clpool/desc.h"
 #include "clpool/fpga.h"

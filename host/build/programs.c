@@ -9,12 +9,15 @@
 /* Warnings are off because some drivers print them to the caller's terminal. */
 #define BUILD_OPTIONS "-cl-std=CL1.2 -w"
 
-void programs_init(programs_t *programs, cl_context context, const clpool_device *device,
-                   const char *cache_dir)
+clpool_status programs_init(programs_t *programs, cl_context context, const clpool_device *device,
+                            const clpool_context_params *params, clpool_error *error)
 {
-    *programs = (programs_t){.context = context, .device = device};
-    disk_cache_init(&programs->disk, cache_dir);
+    *programs =
+        (programs_t){.context = context, .device = device, .no_compile = params->no_compile};
+    disk_cache_init(&programs->disk, params->cache_dir);
     pthread_mutex_init(&programs->lock, NULL);
+    return params->blob ? blob_load(params->blob, &device->profile, &programs->blob, error)
+                        : CLPOOL_OK;
 }
 
 void programs_release(programs_t *programs)
@@ -22,6 +25,7 @@ void programs_release(programs_t *programs)
     for (size_t i = 0; i < COUNT_OF(programs->slots); i++)
         if (programs->slots[i].program)
             clReleaseProgram(programs->slots[i].program);
+    free(programs->blob.entries);
     pthread_mutex_destroy(&programs->lock);
 }
 
@@ -38,18 +42,20 @@ static size_t slot_for(const programs_t *programs, hash_t key)
     return oldest;
 }
 
-static cl_program find_in_memory(programs_t *programs, hash_t key)
+/* `found` is left NULL if there is none. */
+static clpool_status find_in_memory(programs_t *programs, hash_t key, cl_program *found,
+                                    clpool_error *error)
 {
-    cl_program found = NULL;
+    clpool_status status = CLPOOL_OK;
     pthread_mutex_lock(&programs->lock);
     const size_t slot = slot_for(programs, key);
-    if (hashes_equal(programs->slots[slot].key, key) &&
-        clRetainProgram(programs->slots[slot].program) == CL_SUCCESS) {
-        found = programs->slots[slot].program;
+    if (hashes_equal(programs->slots[slot].key, key)) {
+        status = CALL_CL(error, clRetainProgram, programs->slots[slot].program);
+        *found = status == CLPOOL_OK ? programs->slots[slot].program : NULL;
         programs->slots[slot].last_use = ++programs->uses;
     }
     pthread_mutex_unlock(&programs->lock);
-    return found;
+    return status;
 }
 
 static void keep_in_memory(programs_t *programs, const program_t *program)
@@ -67,20 +73,35 @@ static void keep_in_memory(programs_t *programs, const program_t *program)
         clReleaseProgram(evicted);
 }
 
-static cl_program find_on_disk(const programs_t *programs, hash_t key, const char *options)
+/* NULL without a binary, or if the driver refuses it. */
+static cl_program load_binary(const programs_t *programs, const unsigned char *binary, size_t size,
+                              const char *options)
 {
-    size_t size;
-    unsigned char *binary = disk_cache_load(&programs->disk, key, &size);
     if (!binary)
         return NULL;
     const cl_device_id *device = &programs->device->id;
-    cl_program program = clCreateProgramWithBinary(programs->context, 1, device, &size,
-                                                   (const unsigned char **)&binary, NULL, NULL);
-    free(binary);
+    cl_program program =
+        clCreateProgramWithBinary(programs->context, 1, device, &size, &binary, NULL, NULL);
     if (program && clBuildProgram(program, 1, device, options, NULL, NULL) != CL_SUCCESS) {
         clReleaseProgram(program);
         return NULL;
     }
+    return program;
+}
+
+static cl_program find_in_blob(const programs_t *programs, hash_t key, const char *options)
+{
+    size_t size = 0;
+    const unsigned char *binary = blob_find(&programs->blob, key, &size);
+    return load_binary(programs, binary, size, options);
+}
+
+static cl_program find_on_disk(const programs_t *programs, hash_t key, const char *options)
+{
+    size_t size = 0;
+    unsigned char *binary = disk_cache_load(&programs->disk, key, &size);
+    cl_program program = load_binary(programs, binary, size, options);
+    free(binary);
     return program;
 }
 
@@ -151,6 +172,11 @@ static clpool_status build_from_source(const programs_t *programs, const char *s
                                        const char *options, cl_program *built, clpool_error *error)
 {
     const clpool_device *device = programs->device;
+    if (programs->no_compile)
+        return FAIL(error, CLPOOL_UNSUPPORTED,
+                    "compiling is turned off, and no program that %s can load serves this layer. "
+                    "Add it to the layers of `clpool precompile`. It needs %s",
+                    device->profile.name, options);
     if (!device->profile.has_compiler)
         return FAIL(error, CLPOOL_UNSUPPORTED, "%s has no compiler, and needs a prebuilt image",
                     device->profile.name);
@@ -174,7 +200,11 @@ static clpool_status find_or_build(programs_t *programs, const char *source, con
     const char *const identity[] = {source,         options,          device->name,
                                     device->vendor, device->platform, device->driver};
     *program = (program_t){.key = hash_strings(identity, COUNT_OF(identity))};
-    program->handle = find_in_memory(programs, program->key);
+    TRY(find_in_memory(programs, program->key, &program->handle, error));
+    if (program->handle)
+        return CLPOOL_OK;
+    program->origin = FROM_BLOB;
+    program->handle = find_in_blob(programs, program->key, options);
     if (program->handle)
         return CLPOOL_OK;
     program->origin = FROM_DISK;
@@ -203,8 +233,51 @@ clpool_status programs_get_source(programs_t *programs, const char *source, cons
     TRY(find_or_build(programs, source, options, program, error));
     pthread_mutex_lock(&programs->lock);
     programs->stats.memory_hits += program->origin == FROM_MEMORY;
+    programs->stats.blob_hits += program->origin == FROM_BLOB;
     programs->stats.disk_hits += program->origin == FROM_DISK;
     programs->stats.source_builds += program->origin == FROM_SOURCE;
     pthread_mutex_unlock(&programs->lock);
+    return CLPOOL_OK;
+}
+
+int64_t programs_uses(programs_t *programs)
+{
+    pthread_mutex_lock(&programs->lock);
+    const int64_t uses = programs->uses;
+    pthread_mutex_unlock(&programs->lock);
+    return uses;
+}
+
+static clpool_status export_program(programs_t *programs, hash_t key, blob_t *blob,
+                                    clpool_error *error)
+{
+    const clpool_device *device = programs->device;
+    cl_program program = NULL;
+    TRY(find_in_memory(programs, key, &program, error));
+    size_t size = 0;
+    unsigned char *binary = program ? binary_of(program, device->id, &size) : NULL;
+    const clpool_status status =
+        binary ? blob_add(blob, key, binary, size, error)
+               : FAIL(error, CL_INVALID_BINARY, "no binary of a program could be had from %s",
+                      device->profile.name);
+    free(binary);
+    if (program)
+        clReleaseProgram(program);
+    return status;
+}
+
+clpool_status programs_export(programs_t *programs, int64_t since, blob_t *blob, size_t *added,
+                              clpool_error *error)
+{
+    for (size_t i = 0; i < COUNT_OF(programs->slots); i++) {
+        pthread_mutex_lock(&programs->lock);
+        const hash_t key = programs->slots[i].key;
+        const bool is_recent = programs->slots[i].last_use > since;
+        pthread_mutex_unlock(&programs->lock);
+        if (!is_recent || blob_find(blob, key, &(size_t){0}))
+            continue;
+        TRY(export_program(programs, key, blob, error));
+        ++*added;
+    }
     return CLPOOL_OK;
 }

@@ -1,7 +1,8 @@
-/* Building programs for one device, through a cache in memory and one on disk. */
+/* Building programs for one device, unless memory, a blob or the cache on disk has them. */
 #ifndef CLPOOL_PROGRAMS_H
 #define CLPOOL_PROGRAMS_H
 
+#include "build/blob.h"
 #include "build/disk_cache.h"
 #include "clpool/context.h"
 
@@ -12,7 +13,9 @@
 typedef struct {
     cl_context context; /* borrowed, like `device` */
     const clpool_device *device;
+    blob_t blob;
     disk_cache_t disk;
+    bool no_compile;
     pthread_mutex_t lock; /* of what follows; never held during a build */
     struct {
         hash_t key;
@@ -25,6 +28,7 @@ typedef struct {
 
 typedef enum {
     FROM_MEMORY,
+    FROM_BLOB,
     FROM_DISK,
     FROM_SOURCE,
 } origin_t;
@@ -35,8 +39,9 @@ typedef struct {
     origin_t origin;
 } program_t;
 
-void programs_init(programs_t *programs, cl_context context, const clpool_device *device,
-                   const char *cache_dir);
+/* Release it even after a failure. */
+clpool_status programs_init(programs_t *programs, cl_context context, const clpool_device *device,
+                            const clpool_context_params *params, clpool_error *error);
 void programs_release(programs_t *programs);
 
 /* The built program of an embedded file. */
@@ -50,5 +55,12 @@ clpool_status programs_get_source(programs_t *programs, const char *source, cons
 /* Puts a program in the caches that lack it. Call it once the kernels have been created and
  * launched: Mali compiles at the first of those steps and PoCL at the second. */
 void programs_keep(programs_t *programs, const program_t *program);
+
+/* A count that rises with each use of a program in memory. */
+int64_t programs_uses(programs_t *programs);
+
+/* Adds those used since that count to a blob, unless it has them, and counts them in `added`. */
+clpool_status programs_export(programs_t *programs, int64_t since, blob_t *blob, size_t *added,
+                              clpool_error *error);
 
 #endif

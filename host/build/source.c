@@ -52,6 +52,16 @@ clpool_status source_expand(const char *name, char **source, clpool_error *error
     return CLPOOL_OK;
 }
 
+hash_t source_fingerprint(void)
+{
+    hash_t sum = {0};
+    for (const embedded_file_t *file = embedded_files; file->name; file++) {
+        const hash_t own = hash_strings((const char *const[]){file->name, file->text}, 2);
+        sum = (hash_t){sum.low + own.low, sum.high + own.high};
+    }
+    return sum;
+}
+
 clpool_status clpool_variant_source(const char *variant, char **source, clpool_error *error)
 {
     if (!variant || !source)

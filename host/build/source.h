@@ -2,6 +2,7 @@
 #ifndef CLPOOL_SOURCE_H
 #define CLPOOL_SOURCE_H
 
+#include "base/hash.h"
 #include "clpool/base.h"
 
 typedef struct {
@@ -14,5 +15,8 @@ extern const embedded_file_t embedded_files[];
 
 /* A file's text with each `#include "..."` expanded in place, for the caller to free(). */
 clpool_status source_expand(const char *name, char **source, clpool_error *error);
+
+/* Of all the files. */
+hash_t source_fingerprint(void);
 
 #endif

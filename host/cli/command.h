@@ -16,6 +16,7 @@ extern const command bench_command;
 extern const command devices_command;
 extern const command fpga_command;
 extern const command explain_command;
+extern const command precompile_command;
 extern const command run_command;
 extern const command tune_command;
 extern const command verify_command;

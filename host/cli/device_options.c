@@ -3,6 +3,8 @@
 #include "profile.h"
 #include "report.h"
 
+#include <stdlib.h>
+
 static const option device_rows[] = {
     {"--device", "DEVICE", OPTION_TEXT, offsetof(device_options, device),
      "an index from `clpool devices`, gpu, cpu, fpga, or part of a name; default: $CLPOOL_DEVICE, "
@@ -14,6 +16,10 @@ static const option device_rows[] = {
      "cache"},
     {"--image", "FILE", OPTION_TEXT, offsetof(device_options, image),
      "run on an FPGA image: an .aocx or an .xclbin, or its .cl source on a device with a compiler"},
+    {"--blob", "FILE", OPTION_TEXT, offsetof(device_options, blob),
+     "take programs from this file of `clpool precompile`"},
+    {"--no-compile", NULL, OPTION_FLAG, offsetof(device_options, no_compile),
+     "never compile: use a program of the blob or the cache, or fail"},
     {0},
 };
 
@@ -35,16 +41,41 @@ option_group device_group(device_options *options)
     return (option_group){"Device", device_rows, options};
 }
 
+static clpool_context_params context_params(const device_options *options)
+{
+    return (clpool_context_params){.selector = options->device,
+                                   .cache_dir = options->cache_dir,
+                                   .tuning_file = options->tuning_file,
+                                   .image = options->image,
+                                   .blob = options->blob,
+                                   .no_compile = options->no_compile};
+}
+
 clpool_context *open_context(const device_options *options)
 {
-    const clpool_context_params params = {.selector = options->device,
-                                          .cache_dir = options->cache_dir,
-                                          .tuning_file = options->tuning_file,
-                                          .image = options->image};
+    const clpool_context_params params = context_params(options);
     clpool_context *context;
     clpool_error error;
     require(clpool_context_create(&params, &context, &error), &error);
     return context;
+}
+
+clpool_group *open_group(const device_options *options, const char *list)
+{
+    if (list && options->device)
+        fail_usage("give --device or --devices, not both");
+    if (!list && !options->device)
+        list = getenv("CLPOOL_DEVICES");
+    clpool_context *only = list && *list ? NULL : open_context(options);
+    const clpool_group_params params = {.contexts = &only,
+                                        .context_count = only ? 1 : 0,
+                                        .devices = list,
+                                        .each = context_params(options)};
+    clpool_group *group;
+    clpool_error error;
+    require(clpool_group_create(&params, &group, &error), &error);
+    clpool_context_destroy(&only);
+    return group;
 }
 
 option_group plan_group(plan_options *options)

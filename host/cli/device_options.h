@@ -11,12 +11,18 @@ typedef struct {
     const char *cache_dir;
     const char *tuning_file;
     const char *image;
+    const char *blob;
+    bool no_compile;
 } device_options;
 
-/* --device, --cache-dir, --tuning-file and --image. */
+/* --device, and the options of its context. */
 option_group device_group(device_options *options);
 
 clpool_context *open_context(const device_options *options);
+
+/* The devices of a list as --devices takes it. Without a list, --device or $CLPOOL_DEVICES, the
+ * group has the default device alone. */
+clpool_group *open_group(const device_options *options, const char *list);
 
 typedef struct {
     const char *kernels;

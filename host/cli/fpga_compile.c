@@ -26,8 +26,8 @@ static void save_binary(cl_program program, const char *path)
         size == 0)
         fail("the driver gives no binary to save");
     output_file output = output_open(path, size);
-    const cl_int code =
-        clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof output.bytes, &output.bytes, NULL);
+    const cl_int code = clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof output.content.bytes,
+                                         &output.content.bytes, NULL);
     if (code != CL_SUCCESS)
         fail("clGetProgramInfo failed with %s", clpool_status_name(code));
     output_commit(&output);

@@ -15,57 +15,31 @@ __attribute__((noreturn)) static void fail_to_read(const char *path)
     fail("cannot read %s: %s", path, strerror(errno));
 }
 
-static input_file read_stream(int descriptor, const char *path)
-{
-    input_file input = {0};
-    for (size_t capacity = 0;;) {
-        if (input.size == capacity) {
-            capacity = capacity * 2 + 4096;
-            input.bytes = allocated(realloc(input.bytes, capacity));
-        }
-        const ssize_t count = read(descriptor, input.bytes + input.size, capacity - input.size);
-        if (count == 0)
-            return input;
-        if (count < 0)
-            fail_to_read(path);
-        input.size += (size_t)count;
-    }
-}
-
-input_file input_open(const char *path)
+block input_open(const char *path)
 {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     struct stat file;
     if (descriptor < 0 || fstat(descriptor, &file) != 0)
         fail_to_read(path);
-    input_file input = {.size = (size_t)file.st_size, .mapped = true};
-    input.bytes = mmap(NULL, input.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
+    block input = {.size = (size_t)file.st_size, .mapped = true};
+    input.bytes = mmap(NULL, input.size, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (input.bytes == MAP_FAILED && errno == ENOMEM)
         fail_to_read(path);
     if (input.bytes == MAP_FAILED)
-        input = read_stream(descriptor, path);
+        input = block_read(descriptor, path);
     close(descriptor);
     return input;
 }
 
-void input_close(input_file *input)
-{
-    if (input->mapped)
-        munmap(input->bytes, input->size);
-    else
-        free(input->bytes);
-    *input = (input_file){0};
-}
-
 char *read_text_file(const char *path)
 {
-    input_file input = input_open(path);
+    block input = input_open(path);
     if (memchr(input.bytes, '\0', input.size))
         fail("%s is not UTF-8 text; if it is UTF-16, save it as UTF-8", path);
     const size_t mark = input.size >= 3 && memcmp(input.bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     char *text = allocated(calloc(input.size + 1, 1));
     memcpy(text, input.bytes + mark, input.size - mark);
-    input_close(&input);
+    block_release(&input);
     return text;
 }
 

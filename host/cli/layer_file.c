@@ -49,19 +49,32 @@ static const char *required_text(const json_t *object, const char *key, const ch
     return text;
 }
 
-static void read_shape(const json_t *sizes, clpool_desc *desc, const char *place)
+/* Returns how many sizes there are. */
+static int read_shape(const json_t *object, const char *key, int64_t *shape, const char *place)
 {
+    const json_t *sizes = json_object_get(object, key);
     if (json_array_size(sizes) < 3 || json_array_size(sizes) > CLPOOL_MAX_DIMS)
-        fail("%s: \"shape\" must be a list of 3 to 5 sizes, with the batch and the channels",
-             place);
+        fail("%s: \"%s\" must be a list of 3 to 5 sizes, with the batch and the channels", place,
+             key);
     for (size_t i = 0; i < json_array_size(sizes); i++) {
         const json_t *size = json_array_get(sizes, i);
         if (!json_is_integer(size) || json_integer_value(size) < 0)
-            fail("%s: \"shape\"[%zu] must be a whole number; for a size that varies, give the "
-                 "largest",
-                 place, i);
-        desc->shape[desc->ndim++] = json_integer_value(size);
+            fail("%s: \"%s\"[%zu] must be a whole number; for a size that varies, give the "
+                 "largest in \"shape\" and the smallest in \"min_shape\"",
+                 place, key, i);
+        shape[i] = json_integer_value(size);
     }
+    return (int)json_array_size(sizes);
+}
+
+/* Puts a layer's arguments into a descriptor that has its tensor. */
+static clpool_status apply_arguments(const json_t *object, clpool_desc *desc, clpool_error *error)
+{
+    clpool_resolved resolved;
+    const clpool_status status =
+        parse_json_arguments(desc, json_string_value(json_object_get(object, "like")), NULL,
+                             json_object_get(object, "args"), error);
+    return status == CLPOOL_OK ? clpool_resolve(desc, &resolved, error) : status;
 }
 
 static clpool_layout read_layout(const char *name, const char *place)
@@ -78,16 +91,13 @@ static clpool_layout read_layout(const char *name, const char *place)
 static clpool_desc read_desc(const json_t *object, const char *place)
 {
     clpool_desc desc = {.layout = read_layout(optional_text(object, "layout", place), place)};
-    read_shape(json_object_get(object, "shape"), &desc, place);
-    json_t *args = json_object_get(object, "args");
-    if (!json_is_object(args))
+    desc.ndim = read_shape(object, "shape", desc.shape, place);
+    if (!json_is_object(json_object_get(object, "args")))
         fail("%s: \"args\" must be an object of the layer's arguments", place);
-    const char *like = optional_text(object, "like", place);
-    clpool_resolved resolved;
+    optional_text(object, "like", place);
     clpool_error error;
     if (clpool_type_parse(required_text(object, "dtype", place), &desc.type, &error) != CLPOOL_OK ||
-        parse_json_arguments(&desc, like, NULL, args, &error) != CLPOOL_OK ||
-        clpool_resolve(&desc, &resolved, &error) != CLPOOL_OK)
+        apply_arguments(object, &desc, &error) != CLPOOL_OK)
         fail("%s: %s", place, error.message);
     return desc;
 }
@@ -95,7 +105,8 @@ static clpool_desc read_desc(const json_t *object, const char *place)
 static clpool_fpga_layer read_layer(json_t *object, const char *path, size_t index)
 {
     char *place = formatted("%s: layers[%zu]", path, index);
-    check_keys(object, "name, shape, dtype, layout, like, args, input_stream, output_stream",
+    check_keys(object,
+               "name, shape, min_shape, dtype, layout, like, args, input_stream, output_stream",
                place);
     clpool_fpga_layer layer = {.name = required_text(object, "name", place)};
     free(place);
@@ -105,6 +116,37 @@ static clpool_fpga_layer read_layer(json_t *object, const char *path, size_t ind
     layer.output_stream = optional_text(object, "output_stream", place);
     free(place);
     return layer;
+}
+
+clpool_status layer_file_resize(const layer_file *file, size_t index, const int64_t *shape,
+                                clpool_desc *desc, clpool_error *error)
+{
+    const clpool_desc *listed = &file->layers[index].desc;
+    *desc = (clpool_desc){.type = listed->type, .layout = listed->layout, .ndim = listed->ndim};
+    memcpy(desc->shape, shape, sizeof desc->shape);
+    return apply_arguments(json_array_get(json_object_get(file->root, "layers"), index), desc,
+                           error);
+}
+
+static layer_range read_range(const layer_file *file, const json_t *object, const char *path,
+                              size_t index)
+{
+    const clpool_fpga_layer *layer = &file->layers[index];
+    const json_t *given = json_object_get(object, "min_shape");
+    char *place = formatted("%s: layer '%s'", path, layer->name);
+    layer_range range = {0};
+    const char *key = given && !json_is_null(given) ? "min_shape" : "shape";
+    bool within = read_shape(object, key, range.min_shape, place) == layer->desc.ndim;
+    for (int i = 0; i < CLPOOL_MAX_DIMS; i++)
+        within &= range.min_shape[i] <= layer->desc.shape[i];
+    if (!within)
+        fail("%s: \"min_shape\" must have as many sizes as \"shape\", and none larger", place);
+    clpool_desc smallest;
+    clpool_error error;
+    if (layer_file_resize(file, index, range.min_shape, &smallest, &error) != CLPOOL_OK)
+        fail("%s, at its \"min_shape\": %s", place, error.message);
+    free(place);
+    return range;
 }
 
 layer_file layer_file_read(const char *path)
@@ -121,9 +163,11 @@ layer_file layer_file_read(const char *path)
     if (file.count == 0)
         fail("%s: \"layers\" must be a list of at least one layer", path);
     file.layers = allocated(calloc(file.count, sizeof *file.layers));
+    file.ranges = allocated(calloc(file.count, sizeof *file.ranges));
     json_t *names = allocated(json_object());
     for (size_t i = 0; i < file.count; i++) {
         file.layers[i] = read_layer(json_array_get(layers, i), path, i);
+        file.ranges[i] = read_range(&file, json_array_get(layers, i), path, i);
         if (json_object_get(names, file.layers[i].name))
             fail("%s: two layers are named '%s'", path, file.layers[i].name);
         json_object_set_new(names, file.layers[i].name, json_null());
@@ -135,6 +179,7 @@ layer_file layer_file_read(const char *path)
 void layer_file_release(layer_file *file)
 {
     free(file->layers);
+    free(file->ranges);
     json_decref(file->root);
     *file = (layer_file){0};
 }

@@ -8,8 +8,9 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &devices_command, &run_command,  &explain_command, &verify_command,
-    &bench_command,   &tune_command, &fpga_command,    NULL,
+    &devices_command,    &run_command,   &explain_command,
+    &verify_command,     &bench_command, &tune_command,
+    &precompile_command, &fpga_command,  NULL,
 };
 
 static void print_commands(FILE *stream)
@@ -18,7 +19,7 @@ static void print_commands(FILE *stream)
           "Usage: clpool COMMAND [OPTIONS]\n\nCommands:\n",
           stream);
     for (const command *const *c = commands; *c; c++)
-        fprintf(stream, "  %-9s %s\n", (*c)->name, (*c)->summary);
+        fprintf(stream, "  %-10s %s\n", (*c)->name, (*c)->summary);
     fputs("\nExamples:\n"
           "  clpool devices\n"
           "  clpool run in.npy -o out.npy --like pytorch kernel_size=3 stride=2 padding=1\n\n"

@@ -30,7 +30,7 @@ static const struct {
     {"V2", CLPOOL_BFLOAT16}, {"u2", CLPOOL_BFLOAT16}, {"i2", CLPOOL_BFLOAT16},
 };
 
-static void check_magic(const input_file *file, const char *path)
+static void check_magic(const block *file, const char *path)
 {
     if (file->size >= 2 && memcmp(file->bytes, "PK", 2) == 0)
         fail("%s is a zip archive, such as an .npz or a PyTorch file; save the one array with "
@@ -43,7 +43,7 @@ static void check_magic(const input_file *file, const char *path)
 }
 
 /* Returns where the elements start. */
-static size_t read_header(const input_file *file, const char *path, npy_header *header)
+static size_t read_header(const block *file, const char *path, npy_header *header)
 {
     check_magic(file, path);
     const unsigned char *bytes = (const unsigned char *)file->bytes;
@@ -129,6 +129,23 @@ static void swap_bytes(char *data, size_t bytes, size_t element_size)
         }
 }
 
+/* Moves the elements to a block of their own, in the host's byte order. */
+static void rewrite(npy_tensor *tensor, size_t bytes, bool swap)
+{
+    const block copy = block_create(bytes);
+    for (size_t at = 0; at < bytes; at += LARGE_BLOCK_BYTES) {
+        const size_t count = bytes - at < LARGE_BLOCK_BYTES ? bytes - at : LARGE_BLOCK_BYTES;
+        memcpy(copy.bytes + at, (const char *)tensor->data + at, count);
+        if (swap)
+            swap_bytes(copy.bytes + at, count, clpool_type_size(tensor->type));
+        block_page_out(&tensor->file);
+        block_page_out(&copy);
+    }
+    block_release(&tensor->file);
+    tensor->file = copy;
+    tensor->data = copy.bytes;
+}
+
 npy_tensor npy_open(const char *path, bool bfloat16)
 {
     npy_tensor tensor = {.file = input_open(path)};
@@ -138,18 +155,16 @@ npy_tensor npy_open(const char *path, bool bfloat16)
     check_rank(&header, path);
     const size_t bytes = set_shape(&tensor, &header, tensor.file.size - offset, path);
 
-    char *data = tensor.file.bytes + offset;
-    if (offset % DATA_ALIGNMENT != 0) /* NumPy pads the header, but other writers may not */
-        data = memmove(tensor.file.bytes, data, bytes);
-    if (strchr("<>", header.descr[0]) && header.descr[0] != HOST_ORDER)
-        swap_bytes(data, bytes, clpool_type_size(tensor.type));
-    tensor.data = data;
+    tensor.data = tensor.file.bytes + offset;
+    const bool swap = strchr("<>", header.descr[0]) && header.descr[0] != HOST_ORDER;
+    if (swap || offset % DATA_ALIGNMENT != 0) /* NumPy pads the header, but other writers may not */
+        rewrite(&tensor, bytes, swap);
     return tensor;
 }
 
 void npy_close(npy_tensor *tensor)
 {
-    input_close(&tensor->file);
+    block_release(&tensor->file);
 }
 
 output_file npy_create(const char *path, const npy_tensor *like, const int64_t *shape,
@@ -159,8 +174,8 @@ output_file npy_create(const char *path, const npy_tensor *like, const int64_t *
     output_file output = output_open(path, WRITTEN_HEADER_BYTES + (size_t)elements * element_size);
     const char prefix[] = {
         '\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, (char)(WRITTEN_HEADER_BYTES - LENGTH_AT - 2), 0};
-    char *const end = output.bytes + WRITTEN_HEADER_BYTES;
-    char *at = (char *)memcpy(output.bytes, prefix, sizeof prefix) + sizeof prefix;
+    char *const end = output.content.bytes + WRITTEN_HEADER_BYTES;
+    char *at = (char *)memcpy(output.content.bytes, prefix, sizeof prefix) + sizeof prefix;
     at += snprintf(at, (size_t)(end - at), "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                    element_size == 1 ? '|' : HOST_ORDER, like->code);
     for (int i = 0; i < like->ndim; i++)

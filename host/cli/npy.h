@@ -14,7 +14,7 @@ typedef struct {
     int64_t strides[CLPOOL_MAX_DIMS]; /* all zero in C order */
     const char *code;                 /* NumPy's name for the elements, such as "f4" */
     const void *data;                 /* in the host's byte order, on a 16-byte boundary */
-    input_file file;
+    block file;
 } npy_tensor;
 
 /* Maps a tensor of 3 to 5 dimensions, or fails saying what is wrong with the file. NumPy has no

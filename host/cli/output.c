@@ -76,18 +76,19 @@ static void open_draft(output_file *output, const struct stat *existing)
         copy_permissions(output->descriptor, existing);
     else
         fchmod(output->descriptor, new_file_mode());
-    if (output->size == 0)
+    if (output->content.size == 0)
         return;
-    errno = posix_fallocate(output->descriptor, 0, (off_t)output->size);
+    errno = posix_fallocate(output->descriptor, 0, (off_t)output->content.size);
     check(errno == 0, output);
-    output->bytes =
-        mmap(NULL, output->size, PROT_READ | PROT_WRITE, MAP_SHARED, output->descriptor, 0);
-    check(output->bytes != MAP_FAILED, output);
+    output->content.bytes =
+        mmap(NULL, output->content.size, PROT_READ | PROT_WRITE, MAP_SHARED, output->descriptor, 0);
+    check(output->content.bytes != MAP_FAILED, output);
+    output->content.mapped = true;
 }
 
 output_file output_open(const char *path, size_t size)
 {
-    output_file output = {.path = path, .size = size};
+    output_file output = {.path = path, .content.size = size};
     struct stat existing;
     if (stat(path, &existing) != 0) {
         check(errno == ENOENT && *path, &output);
@@ -98,17 +99,15 @@ output_file output_open(const char *path, size_t size)
     } else {
         output.descriptor = open(path, O_WRONLY | O_CLOEXEC);
         check(output.descriptor >= 0, &output);
-        output.bytes = allocated(malloc(size + 1));
+        output.content = block_create(size);
     }
     return output;
 }
 
 static void commit_draft(output_file *output)
 {
-    if (output->size > 0) {
-        check(msync(output->bytes, output->size, MS_SYNC) == 0, output);
-        munmap(output->bytes, output->size);
-    }
+    if (output->content.mapped)
+        check(msync(output->content.bytes, output->content.size, MS_SYNC) == 0, output);
     check(close(output->descriptor) == 0 && rename(draft, output->target) == 0, output);
     cleanup_remove(NULL);
     free(output->target);
@@ -117,9 +116,13 @@ static void commit_draft(output_file *output)
 static void commit_stream(output_file *output)
 {
     FILE *stream = allocated(fdopen(output->descriptor, "wb"));
-    check(fwrite(output->bytes, 1, output->size, stream) == output->size, output);
+    const block *content = &output->content;
+    for (size_t at = 0, count; at < content->size; at += count) {
+        count = content->size - at < LARGE_BLOCK_BYTES ? content->size - at : LARGE_BLOCK_BYTES;
+        check(fwrite(content->bytes + at, 1, count, stream) == count, output);
+        block_page_out(content);
+    }
     check(fclose(stream) == 0, output);
-    free(output->bytes);
 }
 
 void output_commit(output_file *output)
@@ -128,6 +131,7 @@ void output_commit(output_file *output)
         commit_draft(output);
     else
         commit_stream(output);
+    block_release(&output->content);
     *output = (output_file){0};
 }
 
@@ -135,7 +139,7 @@ void write_file(const char *path, const void *bytes, size_t size)
 {
     output_file output = output_open(path, size);
     if (size > 0)
-        memcpy(output.bytes, bytes, size);
+        memcpy(output.content.bytes, bytes, size);
     output_commit(&output);
 }
 

@@ -4,11 +4,12 @@
 #ifndef CLI_OUTPUT_H
 #define CLI_OUTPUT_H
 
+#include "block.h"
+
 #include <jansson.h>
 
 typedef struct {
-    char *bytes; /* for the caller to fill; aligned as by malloc() */
-    size_t size;
+    block content; /* for the caller to fill */
     const char *path;
     char *target; /* with links followed; NULL for a pipe or a device */
     int descriptor;

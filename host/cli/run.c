@@ -3,6 +3,7 @@
 #include "device_options.h"
 #include "layer_options.h"
 #include "npy.h"
+#include "progress.h"
 #include "reference/reference.h"
 #include "report.h"
 #include "run_report.h"
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 /* From here up a tensor is taken for a real layer, whose compile the disk cache will repay. */
@@ -18,7 +18,10 @@
 
 typedef struct {
     const char *output;
+    const char *devices;
+    const char *split;
     bool backward;
+    bool progress;
     bool verbose;
     bool json;
     layer_options layer;
@@ -30,6 +33,13 @@ static const option rows[] = {
     {"-o, --output", "FILE", OPTION_TEXT, offsetof(settings, output), "the .npy file to write"},
     {"--backward", NULL, OPTION_FLAG, offsetof(settings, backward),
      "read the output's gradient and write the input's, whose --shape must be given"},
+    {"--devices", "LIST", OPTION_TEXT, offsetof(settings, devices),
+     "use the fastest of these devices, or several: all, or a list such as gpu,cpu; default: "
+     "$CLPOOL_DEVICES, or one device"},
+    {"--split", "WHEN", OPTION_TEXT, offsetof(settings, split),
+     "when to split the batch between them: if-faster (the default), never or always"},
+    {"--progress", NULL, OPTION_FLAG, offsetof(settings, progress),
+     "show progress from the start; without this, only runs on large files do, after a second"},
     {"-v, --verbose", NULL, OPTION_FLAG, offsetof(settings, verbose),
      "also print why the variant was chosen, its defines, and the cache's statistics"},
     JSON_OPTION(settings, json),
@@ -78,32 +88,42 @@ static bool is_standard_output(const char *path)
            file.st_dev == stream.st_dev && file.st_ino == stream.st_ino;
 }
 
-static double now(void)
+static clpool_split split_rule(const settings *s)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    static const char *const rules[] = {"if-faster", "never", "always", NULL};
+    return s->split ? (clpool_split)parse_choice("--split", s->split, rules)
+                    : CLPOOL_SPLIT_IF_FASTER;
 }
 
 /* Fills in the second half of `summary`. */
-static void pool(const settings *s, const void *source, void *target, run_summary *summary)
+static void pool(const settings *s, const npy_tensor *input, const output_file *output,
+                 void *target, run_summary *summary)
 {
-    clpool_context *context = open_context(&s->device);
-    clpool_plan *plan;
+    const clpool_split split = split_rule(s);
+    clpool_group *group = open_group(&s->device, s->devices);
+    clpool_group_plan *plan;
     clpool_error error;
-    const double start = now();
-    require(clpool_plan_create(context, &summary->layer.desc, &summary->params, &plan, &error),
+    const double start = seconds_now();
+    require(clpool_group_plan_create(group, &summary->layer.desc, &summary->params, split, &plan,
+                                     &error),
             &error);
     cleanup_catch_signals();
-    const double planned = now();
-    require(clpool_run(plan, source, target, 0, &error), &error);
-    summary->run_seconds = now() - planned;
+    const double planned = seconds_now();
+    progress watcher = {
+        .files = {input->file, output->content}, .started = planned, .at_once = s->progress};
+    const clpool_run_params params = {.input = input->data,
+                                      .output = target,
+                                      .progress =
+                                          progress_is_needed(&watcher) ? progress_update : NULL,
+                                      .user = &watcher};
+    const clpool_status status = clpool_group_run(plan, &params, &error);
+    progress_end(&watcher);
+    require(status, &error);
+    summary->run_seconds = seconds_now() - planned;
     summary->plan_seconds = planned - start;
-    summary->device = clpool_context_device(context)->profile;
-    summary->choice = *clpool_plan_choice(plan);
-    summary->cache = clpool_context_cache_stats(context);
-    clpool_plan_destroy(&plan);
-    clpool_context_destroy(&context);
+    run_summary_add_devices(summary, group, plan);
+    clpool_group_plan_destroy(&plan);
+    clpool_group_destroy(&group);
 }
 
 static void pool_file(const settings *s, run_summary *summary)
@@ -123,7 +143,7 @@ static void pool_file(const settings *s, run_summary *summary)
     output_file output = npy_create(s->output, &input, written.shape, written.elements, &target);
     if (shares_stream) /* the summary must not end up within the tensor */
         dup2(STDERR_FILENO, STDOUT_FILENO);
-    pool(s, input.data, target, summary);
+    pool(s, &input, &output, target, summary);
     output_commit(&output);
     npy_close(&input);
 }
@@ -166,6 +186,7 @@ const command run_command = {
                 "  clpool run in.npy -o out.npy --kernel 3x3 --stride 1 --padding same_upper \\\n"
                 "      --divisor exclude_pad --channels-last\n"
                 "  clpool run in.npy -o means.npy --adaptive-output 1\n"
+                "  clpool run huge.npy -o out.npy --kernel 2 --devices all\n"
                 "  clpool run dy.npy -o dx.npy --backward --shape 8x64x56x56 --kernel 2\n",
     .run = run,
 };

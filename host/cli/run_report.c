@@ -7,6 +7,39 @@
 
 #include <inttypes.h>
 
+void run_summary_add_devices(run_summary *summary, const clpool_group *group,
+                             clpool_group_plan *plan)
+{
+    int64_t largest = -1;
+    clpool_placement part;
+    for (size_t i = 0; clpool_group_plan_placement(plan, i, &part); i++) {
+        const clpool_choice *choice = part.plan ? clpool_plan_choice(part.plan) : NULL;
+        if (choice && part.images > largest) {
+            largest = part.images;
+            summary->device = part.device->profile;
+            summary->choice = *choice;
+            summary->cache = clpool_context_cache_stats(clpool_group_context(group, i));
+        }
+        if (part.failures > 0)
+            fprintf(stderr, "clpool: %s failed, and another device did its work: %s\n",
+                    part.device->profile.name, part.last_failure);
+        run_share *share = &summary->shares[summary->share_count++];
+        *share = (run_share){part.device->profile, choice ? choice->variant : NULL, part};
+        share->placement.device = NULL;
+        share->placement.plan = NULL;
+    }
+}
+
+static void print_devices(const run_summary *summary)
+{
+    for (const run_share *s = summary->shares; s < summary->shares + summary->share_count; s++) {
+        printf("device   %s (%s)", s->profile.name, s->profile.platform);
+        if (summary->share_count > 1)
+            printf(": %" PRId64 " of the batch; %s", s->placement.images, s->placement.reason);
+        putchar('\n');
+    }
+}
+
 static void print_tensor(const char *role, const char *path, clpool_type type, tensor_layout tensor)
 {
     printf("%-8s %s: %s %s\n", role, path, clpool_type_name(type),
@@ -34,7 +67,7 @@ void run_summary_print(const run_summary *summary, bool verbose)
     print_tensor("output", summary->output, layer->desc.type,
                  layout_written(layer, summary->params.direction));
     print_layout(summary);
-    printf("device   %s (%s)\n", summary->device.name, summary->device.platform);
+    print_devices(summary);
     printf("variant  %s, %s binding\n", summary->choice.variant,
            binding_name(summary->params.binding));
     printf("time     %.2f ms, paging the files included; %.0f ms to plan\n",
@@ -44,14 +77,27 @@ void run_summary_print(const run_summary *summary, bool verbose)
     printf("reason   %s\n", summary->choice.reason);
     printf("defines  %s\n", summary->choice.defines);
     printf("cache    %" PRId64 " built from source, %" PRId64 " from disk, %" PRId64
-           " from memory\n",
-           summary->cache.source_builds, summary->cache.disk_hits, summary->cache.memory_hits);
+           " from memory, %" PRId64 " from a blob\n",
+           summary->cache.source_builds, summary->cache.disk_hits, summary->cache.memory_hits,
+           summary->cache.blob_hits);
 }
 
 static json_t *tensor_json(const char *path, tensor_layout tensor)
 {
     return json_pack("{so so}", "path", json_text(path), "shape",
                      json_integers(tensor.shape, tensor.ndim));
+}
+
+static json_t *shares_json(const run_summary *summary)
+{
+    json_t *list = allocated(json_array());
+    for (const run_share *s = summary->shares; s < summary->shares + summary->share_count; s++)
+        json_array_append_new(
+            list, json_pack("{so ss? sI sf so sI}", "device", json_text(s->profile.name), "variant",
+                            s->variant, "images", (json_int_t)s->placement.images, "alone_ms",
+                            s->placement.seconds * 1e3, "reason", json_text(s->placement.reason),
+                            "failures", (json_int_t)s->placement.failures));
+    return list;
 }
 
 json_t *run_summary_json(const run_summary *summary)
@@ -68,6 +114,7 @@ json_t *run_summary_json(const run_summary *summary)
         {"layout", json_string(layout_name(layer->desc.layout))},
         {"layout_given", json_boolean(summary->layout_given)},
         {"device", json_text(summary->device.name)},
+        {"placement", shares_json(summary)},
         {"family", json_string(choice->family)},
         {"variant", json_string(choice->variant)},
         {"binding", json_string(binding_name(summary->params.binding))},
@@ -75,9 +122,11 @@ json_t *run_summary_json(const run_summary *summary)
         {"defines", json_text(choice->defines)},
         {"plan_ms", json_real(summary->plan_seconds * 1e3)},
         {"run_ms", json_real(summary->run_seconds * 1e3)},
-        {"cache", json_pack("{sI sI sI}", "source_builds", (json_int_t)summary->cache.source_builds,
-                            "disk_hits", (json_int_t)summary->cache.disk_hits, "memory_hits",
-                            (json_int_t)summary->cache.memory_hits)},
+        {"cache",
+         json_pack("{sI sI sI sI}", "source_builds", (json_int_t)summary->cache.source_builds,
+                   "disk_hits", (json_int_t)summary->cache.disk_hits, "memory_hits",
+                   (json_int_t)summary->cache.memory_hits, "blob_hits",
+                   (json_int_t)summary->cache.blob_hits)},
     };
     json_t *object = allocated(json_object());
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)

@@ -1,34 +1,11 @@
 #include "fpga/image.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "fpga/container.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-/* A whole file and a NUL, for the caller to free(), even after a failure. */
-static clpool_status read_whole(const char *path, unsigned char **bytes, size_t *size,
-                                clpool_error *error)
-{
-    struct stat about;
-    const bool exists = stat(path, &about) == 0;
-    if (exists && !S_ISREG(about.st_mode))
-        return FAIL(error, CLPOOL_IO_ERROR, "the image %s is not a file", path);
-    FILE *file = exists ? fopen(path, "rbe") : NULL;
-    if (!file)
-        return FAIL(error, CLPOOL_IO_ERROR, "cannot read the image %s: %s", path, strerror(errno));
-    *size = (size_t)about.st_size;
-    *bytes = calloc(*size + 1, 1);
-    const bool complete = *bytes && fread(*bytes, 1, *size, file) == *size;
-    fclose(file);
-    if (!*bytes)
-        return OUT_OF_MEMORY(error);
-    return complete ? CLPOOL_OK
-                    : FAIL(error, CLPOOL_IO_ERROR, "cannot read all of the image %s", path);
-}
 
 static clpool_status load_binary(image_t *image, const programs_t *programs, const char *path,
                                  const unsigned char *bytes, size_t size, clpool_error *error)
@@ -72,7 +49,7 @@ static clpool_status load_file(image_t *image, programs_t *programs, const char 
 {
     unsigned char *bytes = NULL;
     size_t size;
-    clpool_status status = read_whole(path, &bytes, &size, error);
+    clpool_status status = file_read("image", path, &bytes, &size, error);
     if (status == CLPOOL_OK)
         status = is_source(path) ? build_source(image, programs, (const char *)bytes, error)
                                  : load_binary(image, programs, path, bytes, size, error);

@@ -54,7 +54,7 @@ static clpool_status open_device(clpool_context *context, const clpool_context_p
 {
     TRY(choose_device(params, &context->device, error));
     TRY(open_cl_context(params->context, context->device.id, &context->cl, error));
-    programs_init(&context->programs, context->cl, &context->device, params->cache_dir);
+    TRY(programs_init(&context->programs, context->cl, &context->device, params, error));
     TRY(image_open(&context->image, &context->programs, params, error));
     TRY(tuning_file_locate(params->tuning_file, context->programs.disk.folder, context->tuning_file,
                            error));

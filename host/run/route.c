@@ -5,6 +5,7 @@
 #include "fpga/family.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The place of `argument` in POOL_PARAMETERS. */
 #define GEOMETRY_INDEX 6
@@ -100,11 +101,10 @@ static clpool_status create_kernels(route_t *route, cl_program program, cl_devic
     return CLPOOL_OK;
 }
 
-clpool_status route_build(route_t *route, clpool_context *context, const request_t *request,
-                          const char *kernels, clpool_error *error)
+static clpool_status build_variant(route_t *route, clpool_context *context,
+                                   const request_t *request, const char *kernels,
+                                   clpool_error *error)
 {
-    if (context->image.program || fpga_is_asked_for(request, kernels))
-        return fpga_route_build(route, context, request, kernels, error);
     route->step = launch_whole_pass;
     clpool_profile device = *request->device;
     request_t limited = *request;
@@ -127,6 +127,44 @@ clpool_status route_build(route_t *route, clpool_context *context, const request
             return status;
         route_release(route);
     }
+}
+
+/* Looks for a program with run-time binding that needs no compile: the variant that would have been
+ * chosen, then the rest of its family, then the generic one. */
+static clpool_status build_stand_in(route_t *route, clpool_context *context, request_t request,
+                                    const char *kernels, clpool_error *error)
+{
+    const char *family = route->selection.choice.family;
+    request.specialised = false;
+    request.alternative = 0;
+    clpool_status status = build_variant(route, context, &request, kernels, error);
+    if (kernels && variant_named(kernels))
+        return status;
+    const char *name;
+    for (size_t i = 0; status == CLPOOL_UNSUPPORTED && (name = clpool_variant_name(i)); i++)
+        if (strncmp(name, family, strlen(family)) == 0)
+            status = build_variant(route, context, &request, name, error);
+    if (status == CLPOOL_UNSUPPORTED)
+        status = build_variant(route, context, &request, generic_family.name, error);
+    return status;
+}
+
+clpool_status route_build(route_t *route, clpool_context *context, const request_t *request,
+                          const char *kernels, clpool_error *error)
+{
+    if (context->image.program || fpga_is_asked_for(request, kernels))
+        return fpga_route_build(route, context, request, kernels, error);
+    if (!context->programs.no_compile)
+        return build_variant(route, context, request, kernels, error);
+    clpool_error failure;
+    clpool_status status = build_variant(route, context, request, kernels, &failure);
+    clpool_choice *choice = &route->selection.choice;
+    if (status == CLPOOL_UNSUPPORTED && choice->family) {
+        status = build_stand_in(route, context, *request, kernels, &failure);
+        choice->reason[0] = '\0';
+        APPEND(choice->reason, "it stands in, since the first choice would need a compile");
+    }
+    return status == CLPOOL_OK ? status : FAIL(error, status, "%s", failure.message);
 }
 
 void route_release(route_t *route)

@@ -1,5 +1,6 @@
 #include "run/tune.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "clpool/tuning.h"
 #include "fpga/family.h"
@@ -85,7 +86,7 @@ static int race(contest_t *contest, const clpool_tune_params *params, double sta
     int best = -1;
     for (int i = 0; i < count; i++) {
         const clpool_candidate result =
-            try_candidate(contest, i, best < 0 || monotonic_seconds() < deadline);
+            try_candidate(contest, i, best < 0 || clock_seconds() < deadline);
         if (i == 0)
             tuned->untuned = result;
         if (result.outcome == CLPOOL_TIMED &&
@@ -116,7 +117,7 @@ static clpool_status find_winner(contest_t *contest, const clpool_tune_params *p
     const problem_t *problem = contest->request->problem;
     if (view_elements(&problem->target) == 0)
         return INVALID(error, "an empty tensor cannot be tuned");
-    const double start = monotonic_seconds();
+    const double start = clock_seconds();
     const clpool_status status =
         tuning_rig_create(&contest->rig, contest->context, contest->request, error);
     const int best = status == CLPOOL_OK ? race(contest, params, start, tuned) : -1;

@@ -1,12 +1,12 @@
 #include "run/tuning_rig.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define CHECKED_TAPS (INT64_C(1) << 24)
 #define PATTERN_ELEMENTS 1000003 /* a prime, so that planes do not repeat */
@@ -47,13 +47,6 @@ static bool agree(clpool_type type, uint64_t a, uint64_t b)
     const bool both_nan =
         (a & magnitude) > encoding.infinity && (b & magnitude) > encoding.infinity;
     return both_nan || ((a | b) & magnitude) == 0 || (a > b ? a - b : b - a) <= encoding.tolerance;
-}
-
-double monotonic_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 /* A buffer that holds a view, aligned, at `offset`. */
@@ -201,11 +194,11 @@ clpool_status tuning_rig_check(tuning_rig_t *rig, const route_t *route, clpool_e
 static clpool_status time_runs(const tuning_rig_t *rig, const route_t *route, int runs,
                                double *seconds, clpool_error *error)
 {
-    const double start = monotonic_seconds();
+    const double start = clock_seconds();
     for (int i = 0; i < runs; i++)
         TRY(route_launch(route, &rig->launch, error));
     TRY(CALL_CL(error, clFinish, rig->launch.queue));
-    *seconds = (monotonic_seconds() - start) / runs;
+    *seconds = (clock_seconds() - start) / runs;
     return CLPOOL_OK;
 }
 

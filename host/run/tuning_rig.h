@@ -27,6 +27,4 @@ clpool_status tuning_rig_check(tuning_rig_t *rig, const route_t *route, clpool_e
 clpool_status tuning_rig_time(const tuning_rig_t *rig, const route_t *route, double *seconds,
                               clpool_error *error);
 
-double monotonic_seconds(void);
-
 #endif

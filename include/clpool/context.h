@@ -59,6 +59,12 @@ typedef struct clpool_context_params {
     /* Where the winners of tuning are kept. NULL takes $CLPOOL_TUNING_FILE, or else a file in
      * `cache_dir`. "off" keeps none. */
     const char *tuning_file;
+    /* The path of precompiled programs (see blob.h). One that is damaged, or for another device or
+     * driver, fails the call. */
+    const char *blob;
+    /* Never compile. A plan then takes the best variant that the blob or the cache holds, or fails
+     * with CLPOOL_UNSUPPORTED. */
+    bool no_compile;
 } clpool_context_params;
 
 /* `params` may be NULL. A context can be shared between threads. */
@@ -82,6 +88,7 @@ typedef struct clpool_cache_stats {
     int64_t source_builds;
     int64_t disk_hits;
     int64_t memory_hits;
+    int64_t blob_hits;
 } clpool_cache_stats;
 
 CLPOOL_API clpool_cache_stats clpool_context_cache_stats(clpool_context *context);

@@ -21,7 +21,8 @@ typedef struct clpool_group_params {
     /* Selectors as clpool_device_find() takes, with commas between, or "all", which leaves out any
      * device that fails to open. NULL or "" takes $CLPOOL_DEVICES, or else "all". */
     const char *devices;
-    /* For each device's context, bar what names a device. An image goes to accelerators only. */
+    /* For each device's context, bar what names a device. An image goes to accelerators only,
+     * in place of any blob. */
     clpool_context_params each;
 } clpool_group_params;
 

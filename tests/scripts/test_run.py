@@ -194,10 +194,10 @@ def test_a_second_process_compiles_nothing_even_for_a_new_small_shape(folder):
         return json.loads(clpool(*HALVE, "--json", env=env).stdout)["cache"]
 
     np.save("in.npy", X[:1, :2, :3])
-    assert cache_of_run() == {"source_builds": 1, "disk_hits": 0, "memory_hits": 0}
+    assert cache_of_run() == {"source_builds": 1, "disk_hits": 0, "memory_hits": 0, "blob_hits": 0}
     assert len(os.listdir("clpool")) == 1
     np.save("in.npy", X)
-    assert cache_of_run() == {"source_builds": 0, "disk_hits": 1, "memory_hits": 0}
+    assert cache_of_run() == {"source_builds": 0, "disk_hits": 1, "memory_hits": 0, "blob_hits": 0}
     assert_output(MEANS)
 
 

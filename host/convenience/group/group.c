@@ -43,6 +43,11 @@ static clpool_status add_device(clpool_group *group, const clpool_device *device
     TRY(check_room(group->count + 1, error));
     params.context = NULL;
     params.device = device->id;
+    params.program = NULL;
+    if (!(device->profile.type & CL_DEVICE_TYPE_ACCELERATOR))
+        params.image = NULL;
+    else if (params.image)
+        params.blob = NULL;
     TRY(clpool_context_create(&params, &group->contexts[group->count], error));
     group->count++;
     return CLPOOL_OK;

@@ -29,8 +29,12 @@ clpool_status group_plan_fail(clpool_group_plan *plan, clpool_status status, con
     for (size_t i = 0; i < plan->speeds.count; i++)
         APPEND(reasons, "\n  %s: %.400s", plan->members[i].context->device.profile.name,
                plan->members[i].failure.message);
+    if (plan->speeds.count == 1)
+        error_set(error, status, "%s", plan->members[0].failure.message);
+    else
+        error_set(error, status, "%s:%s", headline, reasons);
     pthread_mutex_unlock(&plan->lock);
-    return FAIL(error, status, "%s:%s", headline, reasons);
+    return status;
 }
 
 static clpool_status prepare(clpool_group_plan *plan, const clpool_group *group,

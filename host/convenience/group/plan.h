@@ -33,7 +33,7 @@ clpool_status group_plan_run_shares(clpool_group_plan *plan, const host_call_t *
 
 void group_plan_note_failure(clpool_group_plan *plan, size_t member, const clpool_error *failure);
 
-/* Fails with `headline` and each member's last failure. */
+/* Fails with `headline` and each member's last failure, or with a lone member's as it is. */
 clpool_status group_plan_fail(clpool_group_plan *plan, clpool_status status, const char *headline,
                               clpool_error *error);
 
