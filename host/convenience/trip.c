@@ -57,8 +57,11 @@ static clpool_status fetch(trip_t *trip, const host_tensor_t *target, clpool_err
                                       bytes, 0, NULL, event, &code);
     TRY(check_cl(code, "clEnqueueMapBuffer", error));
     trip->event_count++;
-    return CALL_CL(error, clEnqueueUnmapMemObject, trip->queue, trip->target.buffer, mapped, 0,
-                   NULL, NULL);
+    /* A buffer that stays mapped is never freed, which is worth a second try. */
+    code = CL_MAP_FAILURE;
+    for (int tries = 0; tries < 2 && code != CL_SUCCESS; tries++)
+        code = clEnqueueUnmapMemObject(trip->queue, trip->target.buffer, mapped, 0, NULL, NULL);
+    return check_cl(code, "clEnqueueUnmapMemObject", error);
 }
 
 clpool_status trip_start(trip_t *trip, clpool_plan *plan, const host_tensor_t *source,

@@ -1,0 +1,12 @@
+# Fails if LIBRARY calls OpenCL, or allocates, through a function that is not in WRAPPED.
+execute_process(COMMAND ${NM} -Du ${LIBRARY} OUTPUT_VARIABLE symbols COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL " (cl[A-Z][A-Za-z]+|[a-z_]*(alloc|memalign|dup|memstream))" used "${symbols}")
+list(TRANSFORM used STRIP)
+string(REPLACE "," ";" WRAPPED "${WRAPPED}")
+if(NOT used MATCHES "clFinish")
+  message(FATAL_ERROR "no OpenCL call was found in ${LIBRARY}")
+endif()
+list(REMOVE_ITEM used ${WRAPPED})
+if(used)
+  message(FATAL_ERROR "add these to wrappers.c: ${used}")
+endif()

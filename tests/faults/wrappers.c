@@ -1,0 +1,191 @@
+/* A wrapper for each OpenCL call and each allocation of the library. It can fail, and it tells the
+ * ledger what was taken or given back. A row names a function and the types of its parameters. */
+#include "ledger.h"
+
+#include <clpool.h>
+#include <errno.h>
+#include <locale.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier,bugprone-macro-parentheses,readability-non-const-parameter)
+/* Parameters are named from the end: ..., d, c, b, last. */
+#define BY_COUNT(a, b, c, d, e, f, g, h, i, j, chosen, ...) chosen
+#define EACH(f, ...) \
+    BY_COUNT(__VA_ARGS__, E10, E9, E8, E7, E6, E5, E4, E3, E2, E1, )(f, __VA_ARGS__)
+#define E1(f, type) f(type, last)
+#define E2(f, type, ...) f(type, b), E1(f, __VA_ARGS__)
+#define E3(f, type, ...) f(type, c), E2(f, __VA_ARGS__)
+#define E4(f, type, ...) f(type, d), E3(f, __VA_ARGS__)
+#define E5(f, type, ...) f(type, e), E4(f, __VA_ARGS__)
+#define E6(f, type, ...) f(type, g), E5(f, __VA_ARGS__)
+#define E7(f, type, ...) f(type, h), E6(f, __VA_ARGS__)
+#define E8(f, type, ...) f(type, i), E7(f, __VA_ARGS__)
+#define E9(f, type, ...) f(type, j), E8(f, __VA_ARGS__)
+#define E10(f, type, ...) f(type, k), E9(f, __VA_ARGS__)
+#define PARAMETER(type, name) type name
+#define ARGUMENT(type, name) name
+#define REAL(name, ...) __real_##name(EACH(ARGUMENT, __VA_ARGS__))
+#define WRAPPER(result, name, ...)                 \
+    __typeof__(name) __real_##name, __wrap_##name; \
+    result __wrap_##name(EACH(PARAMETER, __VA_ARGS__))
+
+#define FAULT CL_OUT_OF_RESOURCES
+
+#define ASK(name, ...)                                               \
+    WRAPPER(cl_int, name, __VA_ARGS__)                               \
+    {                                                                \
+        return ledger_call(#name) ? FAULT : REAL(name, __VA_ARGS__); \
+    }
+
+#define QUERY(name, ...) ASK(name, __VA_ARGS__, cl_uint, size_t, void *, size_t *)
+
+#define CREATE(name, result, ...)                           \
+    WRAPPER(result, name, __VA_ARGS__, cl_int *)            \
+    {                                                       \
+        if (ledger_call(#name)) {                           \
+            if (last)                                       \
+                *last = FAULT;                              \
+            return NULL;                                    \
+        }                                                   \
+        result created = REAL(name, __VA_ARGS__, cl_int *); \
+        ledger_change(created, 1, #name);                   \
+        return created;                                     \
+    }
+
+/* `taken` is what the caller then has a reference to. */
+#define TAKE(name, taken, ...)                                                    \
+    WRAPPER(cl_int, name, __VA_ARGS__)                                            \
+    {                                                                             \
+        const cl_int code = ledger_call(#name) ? FAULT : REAL(name, __VA_ARGS__); \
+        ledger_change(code == CL_SUCCESS ? taken : NULL, 1, #name);               \
+        return code;                                                              \
+    }
+
+#define RETAIN(name, type) TAKE(name, last, type)
+#define ENQUEUE(name, ...) \
+    TAKE(name, (last ? *last : NULL), __VA_ARGS__, cl_uint, const cl_event *, cl_event *)
+
+/* A caller can do nothing about a release that fails, so it takes effect all the same. */
+#define RELEASE(name, type)                       \
+    WRAPPER(cl_int, name, type)                   \
+    {                                             \
+        ledger_change(last, -1, #name);           \
+        const cl_int code = REAL(name, type);     \
+        return ledger_call(#name) ? FAULT : code; \
+    }
+
+#define ALLOCATE(name, result, ...)                                          \
+    WRAPPER(result, name, __VA_ARGS__)                                       \
+    {                                                                        \
+        result memory = ledger_call(#name) ? NULL : REAL(name, __VA_ARGS__); \
+        ledger_change(memory, 1, #name);                                     \
+        return memory;                                                       \
+    }
+
+#define FREE(name, type)      \
+    WRAPPER(void, name, type) \
+    {                         \
+        ledger_forget(last);  \
+        REAL(name, type);     \
+    }
+
+#define SPECIAL(name, result, ...) WRAPPER(result, name, __VA_ARGS__)
+
+typedef void(CL_CALLBACK *on_error)(const char *, const void *, size_t, void *);
+typedef void(CL_CALLBACK *on_built)(cl_program, void *);
+typedef void *(*thread_start)(void *);
+
+// clang-format off
+ASK(clGetPlatformIDs, cl_uint, cl_platform_id *, cl_uint *)
+ASK(clGetDeviceIDs, cl_platform_id, cl_device_type, cl_uint, cl_device_id *, cl_uint *)
+ASK(clBuildProgram, cl_program, cl_uint, const cl_device_id *, const char *, on_built, void *)
+ASK(clSetKernelArg, cl_kernel, cl_uint, size_t, const void *)
+ASK(clWaitForEvents, cl_uint, const cl_event *)
+ASK(clFlush, cl_command_queue)
+ASK(clFinish, cl_command_queue)
+QUERY(clGetPlatformInfo, cl_platform_id)
+QUERY(clGetDeviceInfo, cl_device_id)
+QUERY(clGetContextInfo, cl_context)
+QUERY(clGetMemObjectInfo, cl_mem)
+QUERY(clGetEventInfo, cl_event)
+QUERY(clGetKernelInfo, cl_kernel)
+QUERY(clGetKernelWorkGroupInfo, cl_kernel, cl_device_id)
+QUERY(clGetProgramInfo, cl_program)
+QUERY(clGetProgramBuildInfo, cl_program, cl_device_id)
+CREATE(clCreateContext, cl_context, const cl_context_properties *, cl_uint, const cl_device_id *,
+       on_error, void *)
+CREATE(clCreateCommandQueue, cl_command_queue, cl_context, cl_device_id,
+       cl_command_queue_properties)
+CREATE(clCreateBuffer, cl_mem, cl_context, cl_mem_flags, size_t, void *)
+CREATE(clCreateKernel, cl_kernel, cl_program, const char *)
+CREATE(clCreateProgramWithSource, cl_program, cl_context, cl_uint, const char **, const size_t *)
+CREATE(clCreateProgramWithBinary, cl_program, cl_context, cl_uint, const cl_device_id *,
+       const size_t *, const unsigned char **, cl_int *)
+ENQUEUE(clEnqueueNDRangeKernel, cl_command_queue, cl_kernel, cl_uint, const size_t *,
+        const size_t *, const size_t *)
+ENQUEUE(clEnqueueTask, cl_command_queue, cl_kernel)
+ENQUEUE(clEnqueueReadBuffer, cl_command_queue, cl_mem, cl_bool, size_t, size_t, void *)
+ENQUEUE(clEnqueueWriteBuffer, cl_command_queue, cl_mem, cl_bool, size_t, size_t, const void *)
+ENQUEUE(clEnqueueUnmapMemObject, cl_command_queue, cl_mem, void *)
+ENQUEUE(clEnqueueMarkerWithWaitList, cl_command_queue)
+RETAIN(clRetainContext, cl_context)
+RETAIN(clRetainProgram, cl_program)
+RETAIN(clRetainEvent, cl_event)
+RELEASE(clReleaseContext, cl_context)
+RELEASE(clReleaseCommandQueue, cl_command_queue)
+RELEASE(clReleaseMemObject, cl_mem)
+RELEASE(clReleaseProgram, cl_program)
+RELEASE(clReleaseKernel, cl_kernel)
+RELEASE(clReleaseEvent, cl_event)
+ALLOCATE(malloc, void *, size_t)
+ALLOCATE(calloc, void *, size_t, size_t)
+ALLOCATE(aligned_alloc, void *, size_t, size_t)
+ALLOCATE(newlocale, locale_t, int, const char *, locale_t)
+FREE(freelocale, locale_t)
+FREE(free, void *)
+// clang-format on
+
+SPECIAL(realloc, void *, void *, size_t)
+{
+    if (ledger_call("realloc"))
+        return NULL;
+    ledger_forget(b);
+    void *moved = __real_realloc(b, last);
+    ledger_change(moved, 1, "realloc");
+    return moved;
+}
+
+SPECIAL(open_memstream, FILE *, char **, size_t *)
+{
+    return ledger_call("open_memstream") ? NULL : __real_open_memstream(b, last);
+}
+
+SPECIAL(pthread_create, int, pthread_t *, const pthread_attr_t *, thread_start, void *)
+{
+    return ledger_call("pthread_create") ? EAGAIN : __real_pthread_create(d, c, b, last);
+}
+
+SPECIAL(clCreateKernelsInProgram, cl_int, cl_program, cl_uint, cl_kernel *, cl_uint *)
+{
+    if (ledger_call("clCreateKernelsInProgram"))
+        return FAULT;
+    const cl_int code = __real_clCreateKernelsInProgram(d, c, b, last);
+    for (cl_uint i = 0; code == CL_SUCCESS && i < c; i++)
+        ledger_change(b[i], 1, "clCreateKernelsInProgram");
+    return code;
+}
+
+SPECIAL(clEnqueueMapBuffer, void *, cl_command_queue, cl_mem, cl_bool, cl_map_flags, size_t, size_t,
+        cl_uint, const cl_event *, cl_event *, cl_int *)
+{
+    if (ledger_call("clEnqueueMapBuffer")) {
+        *last = FAULT;
+        return NULL;
+    }
+    void *mapped = __real_clEnqueueMapBuffer(k, j, i, h, g, e, d, c, b, last);
+    ledger_change(mapped && b ? *b : NULL, 1, "clEnqueueMapBuffer");
+    return mapped;
+}
+// NOLINTEND(bugprone-reserved-identifier,bugprone-macro-parentheses,readability-non-const-parameter)
