@@ -155,7 +155,7 @@ layer_file layer_file_read(const char *path)
     /* The version comes first, since a later one may have other keys. */
     const json_t *version = json_object_get(file.root, "version");
     if (json_is_object(file.root) && json_number_value(version) != LAYER_FILE_VERSION)
-        fail("%s: \"version\" must be %d, the only one that this clpool reads", path,
+        fail("%s: \"version\" must be the number %d, the only one that this clpool reads", path,
              LAYER_FILE_VERSION);
     check_keys(file.root, "version, layers", path);
     json_t *layers = json_object_get(file.root, "layers");

@@ -16,8 +16,7 @@ ONE_CYCLE = {
 }
 FLOAT_ARITHMETIC = {"fadd", "fsub", "fmul", "llvm.fmuladd"}
 DIVIDERS = {"sdiv", "udiv", "srem", "urem", "fdiv", "frem"}
-# A buffer, or the half that vload_half and vstore_half take by address.
-STORAGE = re.compile(r"alloca (\[\d+ x %struct\.\w+_word_t\]|i16)")
+BUFFER = re.compile(r"alloca \[\d+ x %struct\.\w+_word_t\]")
 
 sys.setrecursionlimit(100_000)
 
@@ -100,16 +99,16 @@ def kernel_faults(body, adders_allowed):
     assert cyclic, "a loop has recurrences, so the IR was misread"
     faults = {f"{instructions[name].opcode} in a recurrence" for name in cyclic}
     faults -= {f"{opcode} in a recurrence" for opcode in ONE_CYCLE}
+    # vload_half and vstore_half take a scalar by address, and are opaque calls here.
+    halves = {buffer_of(instructions, at) for at in instructions.values() if "_half" in at.opcode}
     for name, at in instructions.items():
         if at.opcode in DIVIDERS:
             faults.add("a divider")
-        if at.opcode == "alloca" and not STORAGE.search(at.text):
+        elif BUFFER.search(at.text):
+            if arithmetic_through(name, instructions, ordered) > adders_allowed:
+                faults.add("arithmetic from a buffer back to it")
+        elif at.opcode == "alloca" and not (name in halves and "alloca i" in at.text):
             faults.add("registers in memory")
-        elif (
-            at.opcode == "alloca"
-            and arithmetic_through(name, instructions, ordered) > adders_allowed
-        ):
-            faults.add("arithmetic from a buffer back to it")
     return faults
 
 

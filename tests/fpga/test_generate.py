@@ -184,8 +184,8 @@ def test_a_bad_layer_is_refused_and_nothing_is_written(tmp_path, layers, options
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ('{"version": 2, "networks": []}', '"version" must be 1'),
-        ('{"layers": []}', '"version" must be 1'),
+        ('{"version": 2, "networks": []}', '"version" must be the number 1'),
+        ('{"layers": []}', '"version" must be the number 1'),
         ('{"version": 1, "layers": [], "layers": []}', "duplicate"),
         ("[]", "expected an object"),
     ],

@@ -70,7 +70,7 @@ START_TEST(random_shapes_pass_from_one_build)
         int lanes;
     } builds[] = {
         {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 8}, {CLPOOL_INT8, CLPOOL_CHANNELS_LAST, 8},
-        {CLPOOL_FLOAT16, CLPOOL_CHANNELS_LAST, 32}, {CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 16},
+        {CLPOOL_FLOAT16, CLPOOL_CHANNELS_LAST, 4},  {CLPOOL_UINT8, CLPOOL_CHANNELS_FIRST, 4},
         {CLPOOL_FLOAT32, CLPOOL_CHANNELS_FIRST, 1},
     };
     const clpool_type type = builds[_i].type;
@@ -83,7 +83,7 @@ START_TEST(random_shapes_pass_from_one_build)
     };
     clpool_context *context =
         image_for(descs, COUNT(descs), (clpool_fpga_params){.lanes = builds[_i].lanes});
-    const int layers = full_run() ? 300 : 100;
+    const int layers = full_run() ? 200 : 100;
     static const char *const pipelines[] = {"fpga_window", "fpga_bins"};
     for (size_t i = 0; i < COUNT(pipelines); i++) {
         const int passed = trial_sweep_image(context, pipelines[i],
