@@ -79,10 +79,18 @@ need_peers() {
     need_venv peers torch torchvision onnx onnxscript onnxruntime openvino matplotlib
 }
 
+# What compiles the gpu kernels as for an NVIDIA card.
+need_ptx_tools() {
+    need_packages clang
+    need_packages "libclc-$(clang -dumpversion | cut -d. -f1)"
+    need_venv ptxas nvidia-cuda-nvcc-cu12==12.9.86
+}
+
 need_full_test_tools() {
     need_intel_cpu_runtime
     need_intel_fpga_emulator
     need_packages python3-venv libxrt1
     need_conda frameworks python=3.12 'pytorch=*=cpu_generic*' 'jaxlib=*=cpu*' jax onnx onnxruntime \
         pytest pip
+    need_ptx_tools
 }

@@ -100,8 +100,9 @@ INLINE span_t axis_taps_within(axis_t a, int o, int low, int high)
         taps.count = axis_end(a, o) - taps.first;
     } else if (!axis_stays_within(a, low, high)) {
         const int skipped = divide_up(greater(low - taps.first, 0), a.dilation);
-        const int reached = divide_up(greater(high - taps.first, 0), a.dilation);
-        taps.count = greater(lesser(reached, a.window) - skipped, 0);
+        const int span = (a.window - 1) * a.dilation + 1;
+        const int reached = divide_up(greater(lesser(high - taps.first, span), 0), a.dilation);
+        taps.count = greater(reached - skipped, 0);
         taps.first += lesser(skipped, a.window - 1) * a.dilation;
     }
     return taps;

@@ -53,12 +53,20 @@ INLINE packet_t load_packet(global const element_t *from, int count)
     return packet;
 }
 
+/* Oclgrind, a SPIR target, rewrites a plain store of a vector that was built lane by lane into one
+ * that it then reports as uninitialised. Elsewhere vstoren() may be split into scalars. */
+#ifdef __SPIR__
+#define STORE_WORDS(n, words, to) vstore##n(words, 0, (global uint *)(to))
+#else
+#define STORE_WORDS(n, words, to) (*(global uint##n *)(to) = (words))
+#endif
+
 INLINE void store_packet(global element_t *to, packet_t packet, int count)
 {
     if (count * ELEMENT_BYTES == 16)
-        *(global uint4 *)to = packet.whole;
+        STORE_WORDS(4, packet.whole, to);
     else if (count * ELEMENT_BYTES == 8)
-        *(global uint2 *)to = packet.half_of_it;
+        STORE_WORDS(2, packet.half_of_it, to);
     else if (count * ELEMENT_BYTES == 4)
         *(global uint *)to = packet.word[0];
     else if (count * ELEMENT_BYTES == 2)
@@ -125,9 +133,9 @@ INLINE int local_item(void)
 /* Takes the innermost coordinate off an index. */
 INLINE int peel(uint *index, int size)
 {
-    const uint coordinate = *index % (uint)size;
-    *index /= (uint)size;
-    return (int)coordinate;
+    const uint whole = *index;
+    *index = whole / (uint)size;
+    return (int)(whole - *index * (uint)size);
 }
 
 /* Splits an index over the whole batch into an image, which it returns, and an index within it. */

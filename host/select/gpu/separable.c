@@ -2,7 +2,8 @@
 #include "select/gpu/family.h"
 #include "select/gpu/search.h"
 
-#define SHORTEST_WINDOW 4 /* on the axis where it is longest */
+#define SHORTEST_WINDOW 4    /* on the axis where it is longest */
+#define LONGEST_PLAIN_SUM 32 /* the taps from one window to the next are not cascaded */
 #define RUNTIME_SEGMENT 8
 #define LOAD_REGISTERS 64
 
@@ -38,7 +39,7 @@ static void shape_axis(const layer_t *layer, int level, int longest, int most, t
     const int step = layer->backward ? 1 : a.stride;
     const int lanes = level == lane_level(layer) ? t->lanes : 1;
     /* Compilers merge the accesses of a segment of whole packets. */
-    const int fitting = lesser(longest, a.window / step + 1);
+    const int fitting = step > LONGEST_PLAIN_SUM ? 1 : lesser(longest, a.window / step + 1);
     const int grain = fitting < lanes ? 1 : lanes;
     const int segment = (int)even_piece(count / grain, fitting / grain) * grain;
     const int unit = greater(segment * lanes / greatest_common_divisor(segment, lanes), 1);
