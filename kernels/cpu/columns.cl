@@ -30,7 +30,8 @@ typedef struct {
     sum_t norms[CLPOOL_ROWS]; /* of all but the width */
     int first_column, end_column;
     bool streaming;
-    bool fetches; /* the next strip's input */
+    bool fetches;
+    index_t input_lead, output_lead;
     int channel[CLPOOL_VECTORS];
 } strip_t;
 
@@ -91,19 +92,34 @@ INLINE sums_t column_sums(geometry_t g, const strip_t *strip, int position, bool
     return sums;
 }
 
-/* Marching reads memory in strides that no core predicts. So each step fetches its share of the
- * next strip's rows, in the order that they lie. */
-INLINE void fetch_next_strip(geometry_t g, const strip_t *strip, int steps_taken)
+/* How far on a strip's rows are in a strip that is worth fetching now. */
+INLINE index_t strip_lead(geometry_t g, index_t row_pitch, index_t column_pitch)
 {
-    const int share = BLOCK_CHANNELS * g.w.stride;
-    global const element_t *next =
-        strip->image +
-        (strip->depths.first + (strip->depths.count - 1) * strip->depths.step) * g.source.d +
-        (strip->first_row + strip_height(g)) * g.source.h +
-        strip->first_column * g.w.stride * g.source.w + steps_taken * share;
-    FOR_EACH (y, CLPOOL_ROWS * g.h.stride)
-        FOR_EACH (line, divide_up(share, LINE_ELEMENTS))
-            fetch_far_ahead(next + y * g.source.h + line * LINE_ELEMENTS);
+    const index_t pitch = g.h.outputs > 1 ? CLPOOL_ROWS * row_pitch : TILE_WIDTH(g) * column_pitch;
+    return pitch > LEAD ? pitch : lead_for(pitch);
+}
+
+INLINE void fetch_rows(global const element_t *first, int rows, index_t pitch, int length)
+{
+    FOR_EACH (y, rows)
+        FOR_EACH (line, divide_up(length, LINE_ELEMENTS))
+            fetch_far_ahead(first + y * pitch + line * LINE_ELEMENTS);
+}
+
+/* Marching goes through memory in strides that no core predicts. So each step fetches its share of
+ * a later strip's new rows, in the order that they lie. */
+INLINE void fetch_later_strip(geometry_t g, const strip_t *strip, int steps_taken)
+{
+    const int new_rows = CLPOOL_ROWS * g.h.stride;
+    const int last_depth = strip->depths.first + (strip->depths.count - 1) * strip->depths.step;
+    const index_t done = (index_t)steps_taken * BLOCK_CHANNELS;
+    fetch_rows(strip->image + strip->input_lead + last_depth * g.source.d +
+                   (strip->first_row + strip_height(g) - new_rows) * g.source.h +
+                   (strip->first_column * g.source.w + done) * g.w.stride,
+               new_rows, g.source.h, BLOCK_CHANNELS * g.w.stride);
+    if (!strip->streaming)
+        fetch_rows(strip->output + strip->output_lead + strip->first_column * g.target.w + done,
+                   CLPOOL_ROWS, g.target.h, BLOCK_CHANNELS);
 }
 
 INLINE void write_column(geometry_t g, const strip_t *strip, sums_t sums, int column)
@@ -161,7 +177,7 @@ INLINE void march(geometry_t g, const strip_t *strip, int block, bool inside)
             continue;
         write_column(g, strip, sums, strip->first_column + step);
         if (strip->fetches)
-            fetch_next_strip(g, strip, block * width + step);
+            fetch_later_strip(g, strip, block * width + step);
     }
 }
 
@@ -188,9 +204,12 @@ CPU_KERNEL pool(POOL_PARAMETERS)
 {
     const geometry_t g = bind_window(argument);
     target += target_offset;
-    strip_t strip = {.streaming =
-                         should_stream(g, batch, target, g.channels | g.target.w | BLOCK_CHANNELS),
-                     .fetches = outgrows_cache(g, batch)};
+    strip_t strip = {
+        .streaming = should_stream(g, batch, target, g.channels | g.target.w | BLOCK_CHANNELS),
+        .fetches = outgrows_cache(g, batch),
+        .input_lead = strip_lead(g, g.h.stride * g.source.h, g.w.stride * g.source.w),
+        .output_lead = strip_lead(g, g.target.h, g.target.w),
+    };
     for (cursor_t unit = first_unit(1, batch, g.d.outputs, divide_up(g.h.outputs, CLPOOL_ROWS),
                                     divide_up(g.w.outputs, TILE_WIDTH(g)));
          unit.left > 0; next_unit(&unit)) {

@@ -54,12 +54,6 @@ INLINE void pool_pixel(geometry_t g, const pixel_t *pixel)
     }
 }
 
-/* The sources that a target away from the edges has along an axis, or the most that it has. */
-INLINE int usual_count(axis_t a)
-{
-    return CLPOOL_BACKWARD ? divide_up(a.window, a.stride) : a.window;
-}
-
 /* Most pixels have the usual window. Given its size as constants, the compiler unrolls it. */
 INLINE void pool_any_pixel(geometry_t g, pixel_t pixel)
 {

@@ -16,7 +16,7 @@
 #define TILE_STEPS(g) ((g).tiling[0])  /* of a work unit, in vectors of outputs */
 #define BAND_HEIGHT(g) ((g).tiling[1]) /* likewise, in output rows */
 
-#define MAX_STRIDE 4
+#define MAX_STRIDE 8
 
 /* The vectors at a row's end whose windows may leave it. */
 #define LAST_STEPS 3

@@ -148,6 +148,12 @@ INLINE bool is_first_use(axis_t a, span_t taps, int i)
     return a.adaptive || a.outputs == 1 || a.window <= a.stride || i >= taps.count - a.stride;
 }
 
+/* The sources that a target away from the edges has along an axis, or the most that it has. */
+INLINE int usual_count(axis_t a)
+{
+    return CLPOOL_BACKWARD ? divide_up(a.window, a.stride) : a.window;
+}
+
 INLINE int tap_source(axis_t a, span_t taps, int i)
 {
     return axis_source(a, taps.first + i * taps.step);

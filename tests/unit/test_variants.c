@@ -1,7 +1,8 @@
 /* Forces every variant on random layers, under both binding times.
  *
  * $CLPOOL_TEST_VARIANT keeps to the variants whose names start with it, and $CLPOOL_TEST_PROGRAMS
- * sets how many programs each gets under each binding.
+ * sets how many programs each gets under each binding, and $CLPOOL_TEST_LAYERS how many layers
+ * share one.
  */
 #include "reference/trial.h"
 #include "support/support.h"
@@ -11,16 +12,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+static int setting(const char *name, int usual)
+{
+    const char *text = getenv(name);
+    return text ? (int)strtol(text, NULL, 10) : usual;
+}
+
 static void sweep(size_t index, clpool_binding binding, int programs)
 {
     const char *variant = clpool_variant_name(index);
-    const char *count = getenv("CLPOOL_TEST_PROGRAMS");
     const sweep_params params = {
         .variant = variant,
         .binding = binding,
         .seed = (test_seed() * 1000 + index) * 10 + binding + (full_run() ? 5 : 0),
-        .programs = count ? (int)strtol(count, NULL, 10) : programs,
-        .layers_per_program = 25,
+        .programs = setting("CLPOOL_TEST_PROGRAMS", programs),
+        .layers_per_program = setting("CLPOOL_TEST_LAYERS", 25),
     };
     const int passed = trial_sweep(test_context(), &params, &failure);
     ck_assert_msg(passed >= 0, "seed %" PRIu64 ": %s", test_seed(), failure.message);

@@ -37,9 +37,11 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     APPEND(recipe->defines, " -DCLPOOL_TILE_VECTORS=%d -DCLPOOL_LONG_SUMS=%d", (int)tile_vectors,
            problem_taps(problem) > LONGEST_PLAIN_SUM);
     plan_parts(request, recipe, pixels * divide_up(g->channels, tile));
-    const double loads = overlap_of(g->d) * overlap_of(g->h) * overlap_of(g->w) *
-                         (1.5 + 8 / (double)problem_taps(problem) + 4.0 / g->w.window);
-    recipe->cost = 0.75 + 0.08 * loads * vectors * native_lanes(request) / g->channels;
+    const double rows = (double)g->d.window * g->h.window;
+    const double groups = rows * (divide_up(g->w.window, 4) + 0.5);
+    set_cost(request, recipe,
+             (double)pixels *
+                 (20 + vectors * (4 + rows * g->w.window + 1.5 * groups) + 3 * groups));
     return NULL;
 }
 

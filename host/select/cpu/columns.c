@@ -1,5 +1,6 @@
 #include "select/cpu/cpu.h"
 
+#define MAX_OPEN_WINDOWS 8 /* as in the kernel */
 #define UNIT_OUTPUTS 65536
 #define LONG_PIXEL 512
 
@@ -21,8 +22,8 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     if (refusal)
         return refusal;
     if (g->w.dilation > 1 || g->h.dilation > 1 || g->w.window <= g->w.stride ||
-        g->h.stride > g->h.window)
-        return "the windows do not overlap, or are dilated";
+        (g->w.window - 1) / g->w.stride > MAX_OPEN_WINDOWS || g->h.stride > g->h.window)
+        return "the windows overlap too little or too much, or are dilated";
 
     const int lanes = lanes_within(request, g->channels);
     /* Half of the registers hold open windows. */
@@ -40,10 +41,14 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     plan_launch(request, recipe,
                 g->d.outputs * ceil_div(g->h.outputs, rows) *
                     ceil_div(g->w.outputs, recipe->tiling[0]));
-    const double loads =
-        overlap_of(g->d) * (1 + (overlap_of(g->h) - 1) / rows) + overlap_of(g->w) / 4;
-    recipe->cost = 0.85 + 0.08 * loads * (double)round_up(g->channels, vectors * lanes) /
-                              g->channels * native_lanes(request) / lanes;
+    const double per_input =
+        g->d.window * (g->h.stride + (double)(g->h.window - g->h.stride) / rows);
+    const double per_output =
+        1 + 0.3 * g->w.window + 0.3 * g->h.window * g->w.stride + 6.0 / rows / vectors;
+    const double all_vectors = (double)round_up(divide_up(g->channels, lanes), vectors);
+    set_cost(request, recipe,
+             target_rows(request->problem, g) * all_vectors *
+                 (g->w.size * per_input + g->w.outputs * per_output));
     return NULL;
 }
 

@@ -18,6 +18,7 @@ extern const variant_t cpu_pixels;
 extern const variant_t cpu_channels;
 extern const variant_t cpu_runs;
 extern const variant_t cpu_spread;
+extern const variant_t cpu_planes;
 extern const variant_t cpu_lines;
 
 /* The lanes of the device's widest vector of sums. */
@@ -35,11 +36,25 @@ static inline int even_share(int count, int most)
 /* The targets along an axis. */
 int64_t targets_of(const problem_t *problem, axis_t a);
 
-/* How many windows hold one input, roughly: the times that summing each in full reads it. */
-double overlap_of(axis_t a);
+/* The most sources that one target sums along an axis. */
+int sources_along(const problem_t *problem, axis_t a);
 
 /* The most sources that one target sums. */
 double most_sources(const problem_t *problem);
+
+/* The target rows of one channel of one image. */
+double target_rows(const problem_t *problem, const geometry_t *g);
+
+int64_t image_elements(const view_t *view);
+
+/* Sets the cost from an estimate of the cycles that one image's sums take. */
+void set_cost(const request_t *request, recipe_t *recipe, double cycles);
+
+/* Whether the dimensions from `first_dim` on are dense, in the order N, C, D, H, W. */
+bool is_dense_from(const view_t *view, int first_dim);
+
+/* Whether a negative pad hides any input. */
+bool is_cropped(const problem_t *problem);
 
 /* Whether channels are adjacent in both tensors. */
 bool channels_adjoin(const geometry_t *g);

@@ -1,24 +1,15 @@
 #include "select/cpu/cpu.h"
 
-static bool is_dense_planes(const view_t *view)
-{
-    int64_t dense = 1;
-    for (int dim = DIM_W; dim >= DIM_N; dense *= view->size[dim--])
-        if ((view->size[dim] > 1 || dim == DIM_N) && view->pitch[dim] != dense)
-            return false;
-    return true;
-}
-
 /* Whether the output has the input's shape, and include_pad counts every tap. */
 static bool keeps_its_shape(const problem_t *problem)
 {
     for (int dim = DIM_D; dim <= DIM_W; dim++) {
         const axis_t a = problem_axis(problem, dim);
-        if (a.stride != 1 || a.outputs != a.size || a.crop_begin + a.crop_end > 0 ||
+        if (a.stride != 1 || a.outputs != a.size ||
             !axis_stays_within(a, -a.pad_begin, a.size + a.pad_end) || a.dilation > 1)
             return false;
     }
-    return true;
+    return !is_cropped(problem);
 }
 
 static const char *propose(const request_t *request, recipe_t *recipe)
@@ -31,14 +22,17 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     if (!keeps_its_shape(problem) || axis_has_real_padding(g->w))
         return "it needs stride and dilation 1, zero padding, and an output shaped like the input";
     const int64_t volume = saturating_product((int64_t)g->d.size * g->h.size, g->w.size);
-    if (!is_dense_planes(&problem->source) || !is_dense_planes(&problem->target) ||
+    if (!is_dense_from(&problem->source, DIM_N) || !is_dense_from(&problem->target, DIM_N) ||
         volume > 1 << 24)
         return "the planes are not dense, or are very large";
     recipe->lanes = native_lanes(request);
     if (g->w.window > recipe->lanes)
         return "the window is wider than a vector";
     plan_launch(request, recipe, g->channels * volume);
-    recipe->cost = 0.85 + 0.06 * (overlap_of(g->d) * overlap_of(g->h) + overlap_of(g->w) / 2);
+    /* Past five taps an axis, the masks outnumber the registers. */
+    const double per_vector =
+        (g->w.window > 5 ? 1.6 : 1) * (1 + 0.9 * g->d.window * g->h.window + 0.7 * g->w.window);
+    set_cost(request, recipe, per_vector * (double)(g->channels * volume) / recipe->lanes);
     return NULL;
 }
 

@@ -8,19 +8,14 @@
 /* From this overlap on, sliding down the height is faster than summing each window. */
 #define SLIDING_OVERLAP 4.5
 
-/* Lines sum the depth and the height plainly, and their errors add. */
-static const char *refuse_windows(const problem_t *problem, const geometry_t *g)
+static const char *refuse_windows(const problem_t *problem)
 {
-    int64_t terms = 0;
-    for (int dim = DIM_D; dim <= DIM_W; dim++) {
-        const axis_t a = dim == DIM_W ? g->w : problem_axis(problem, dim);
-        if (problem->backward && a.crop_begin + a.crop_end > 0)
-            return "backward, it takes no negative pad";
-        if (a.adaptive)
-            terms += problem->backward ? a.outputs / a.size + 2 : a.window;
-        else if (dim != DIM_W)
-            terms += problem->backward ? lesser(a.window, a.outputs) : a.window;
-    }
+    const geometry_t *g = &problem->geometry;
+    if (problem->backward && is_cropped(problem))
+        return "backward, it takes no negative pad";
+    /* These are summed plainly, and their errors add. */
+    const int64_t terms = (int64_t)sources_along(problem, g->d) + sources_along(problem, g->h) +
+                          (g->w.adaptive ? sources_along(problem, g->w) : 0);
     return terms > 2 * LONGEST_PLAIN_SUM ? "the window is too tall" : refuse_long_padding(problem);
 }
 
@@ -44,19 +39,30 @@ static int64_t widest_tile(const problem_t *problem, axis_t w, int64_t positions
     return floor_div(slack, problem->backward ? 1 : w.stride) + 1;
 }
 
-static double estimate_cost(const geometry_t *g, bool sliding, double row_efficiency)
+/* For one plane, or one vector of channels. */
+static double estimate_cycles(const problem_t *problem, const geometry_t *g, bool sliding,
+                              double pixel_vectors)
 {
-    const double height = sliding ? 3 + overlap_of(g->d) : overlap_of(g->d) * overlap_of(g->h);
-    const double width = (g->w.window < 10 ? g->w.window : 14) + (g->w.stride > 2 ? 4 : 0);
-    const double lines = (double)g->d.outputs * g->h.outputs / ((double)g->d.size * g->h.size);
-    return 0.9 + 0.1 * (height + (2 + (g->w.adaptive ? 20 : width)) * lines) / row_efficiency;
+    const double sources = 1 + (problem->backward ? g->w.outputs : g->w.size) * pixel_vectors;
+    const double targets = 1 + (double)targets_of(problem, g->w) * pixel_vectors;
+    const double depth = sources_along(problem, g->d);
+    const double down = sliding ? g->h.stride * (8 + sources * (4 + 1.3 * depth))
+                                : sources * (2 + 1.3 * depth * sources_along(problem, g->h));
+    const bool steps_evenly = pixel_vectors >= 1 || g->w.stride <= (g->source.w == 1 ? 2 : 1);
+    double along = 2 + lesser(g->w.window, 12);
+    if (g->w.adaptive)
+        along = 100;
+    else if (!steps_evenly)
+        along += 30;
+    return target_rows(problem, g) *
+           (25 + down + along * (sources > targets && !g->w.adaptive ? sources : targets));
 }
 
 static const char *propose(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
     geometry_t *g = &recipe->geometry;
-    const char *refusal = refuse_windows(problem, g);
+    const char *refusal = refuse_windows(problem);
     if (refusal)
         return refusal;
     if (axis_has_real_padding(g->w) &&
@@ -71,8 +77,9 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     while (request->specialised && lanes > FEWEST_LANES && lanes > row_length)
         lanes /= 2;
 
-    const bool sliding = overlap_of(g->h) >= SLIDING_OVERLAP && !g->h.adaptive &&
-                         g->h.dilation == 1 && (!problem->backward || g->h.stride == 1) &&
+    const bool sliding = (double)g->h.window * g->h.outputs >= SLIDING_OVERLAP * g->h.size &&
+                         !g->h.adaptive && g->h.dilation == 1 &&
+                         (!problem->backward || g->h.stride == 1) &&
                          g->h.window <= 2 * LONGEST_PLAIN_SUM;
     const int64_t memory = request->device->local_memory / problem_sum_size(problem) / lanes;
     const int64_t line_length =
@@ -101,8 +108,9 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         " -DCLPOOL_BLOCKED=%d -DCLPOOL_SLIDING=%d -DCLPOOL_LINE_LENGTH=%d -DCLPOOL_RING_VECTORS=%d",
         blocked, sliding, (int)line_length, (int)ring_vectors);
     plan_launch(request, recipe, planes * bands);
-    const double vector_time = (double)(ceil_div(row_length, lanes) + 1) * native_lanes(request);
-    recipe->cost = estimate_cost(g, sliding, (double)row_length / vector_time) + (blocked ? 1 : 0);
+    /* Taking one vector of each pixel at a time reads memory out of order. */
+    const double passes = blocked ? 1.5 * divide_up(g->channels, lanes) : g->channels;
+    set_cost(request, recipe, passes * estimate_cycles(problem, g, sliding, (double)pixel / lanes));
     return NULL;
 }
 

@@ -34,13 +34,13 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     plan_launch(request, recipe,
                 targets_of(problem, g->d) * targets_of(problem, g->h) *
                     ceil_div(width, tile_width));
-    const double loads = overlap_of(g->d) * overlap_of(g->h) * overlap_of(g->w);
-    const int64_t lanes_used = round_up(g->channels, vectors * recipe->lanes) + recipe->lanes;
+    const double blocks = divide_up(g->channels, vectors * recipe->lanes);
+    const double taps = most_sources(problem);
     /* A core follows only so many streams, and each tap of a long pixel is one. */
-    const double streams = most_sources(problem) > 16 && g->channels > 256 ? 0.5 : 0;
-    recipe->cost =
-        0.85 + streams +
-        0.08 * loads * (double)lanes_used / g->channels * native_lanes(request) / recipe->lanes;
+    const double per_load = taps > 16 && g->channels > 256 ? 2 : 1;
+    set_cost(request, recipe,
+             target_rows(problem, g) * (double)width *
+                 (3 + blocks * (vectors * (1 + taps * per_load) + 0.2 * taps)));
     return NULL;
 }
 

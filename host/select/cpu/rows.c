@@ -1,7 +1,7 @@
 #include "select/cpu/cpu.h"
 
 /* As in the kernel. */
-#define MAX_STRIDE 4
+#define MAX_STRIDE 8
 #define LAST_STEPS 3
 
 #define TILE_STEPS 512
@@ -30,8 +30,10 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     const int64_t inputs = g->w.size * pixel;
     const int64_t outputs = g->w.outputs * pixel;
     int lanes = native_lanes(request);
-    while (lanes > FEWEST_LANES &&
-           (lanes > inputs || (request->specialised && lanes >= 2 * outputs)))
+    while (lanes > FEWEST_LANES && lanes > inputs)
+        lanes /= 2;
+    while (request->specialised && lanes > FEWEST_LANES && lanes >= 2 * outputs &&
+           taps_are_near(g->w, pixel, lanes / 2))
         lanes /= 2;
     const int64_t steps = ceil_div(outputs, lanes);
     const int64_t inner_steps = clamp64(inputs / g->w.stride / lanes - 1, 0, outputs / lanes);
@@ -46,9 +48,10 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     plan_launch(request, recipe,
                 (int64_t)g->channels * g->d.outputs * ceil_div(g->h.outputs, band_height) *
                     ceil_div(max64(inner_steps, 1), TILE_STEPS));
-    const double vectors = (double)(steps + 1) * native_lanes(request) / (double)outputs;
-    recipe->cost =
-        0.8 + 0.08 * (overlap_of(g->d) * overlap_of(g->h) + overlap_of(g->w) / 2) * vectors;
+    const double per_input = g->d.window * g->h.window + 0.5 * (g->w.stride - 1);
+    const double per_row =
+        4 + (double)ceil_div(inputs, lanes) * per_input + (double)steps * (1 + 0.6 * g->w.window);
+    set_cost(request, recipe, g->channels * target_rows(request->problem, g) * per_row);
     return NULL;
 }
 

@@ -19,10 +19,8 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     APPEND(recipe->defines, " -DCLPOOL_LONG_SUMS=%d",
            rows > LONGEST_PLAIN_SUM / 2.0 || rows * vectors > 4 * LONGEST_PLAIN_SUM);
     plan_parts(request, recipe, (int64_t)g->channels * g->d.outputs * g->h.outputs * g->w.outputs);
-    /* Adding up the lanes costs about as much as ten loads. */
-    const double loads = overlap_of(g->d) * overlap_of(g->h) * overlap_of(g->w) *
-                         (rows * (vectors + 1) + 10) * native_lanes(request) / (rows * run);
-    recipe->cost = 0.8 + 0.1 * loads;
+    const double per_row = vectors + (g->w.adaptive || problem_leaves_input(problem) ? 5 : 1);
+    set_cost(request, recipe, (double)image_elements(&problem->target) * (9 + rows * per_row));
     return NULL;
 }
 

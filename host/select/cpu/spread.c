@@ -8,11 +8,8 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     geometry_t *g = &recipe->geometry;
     if (!problem->backward || axis_has_real_padding(g->w))
         return "it takes backward layers with zero padding only";
-    for (int dim = DIM_D; dim <= DIM_W; dim++) {
-        const axis_t a = problem_axis(problem, dim);
-        if (a.dilation > 1 || a.crop_begin + a.crop_end > 0)
-            return "it takes no dilation or negative pad";
-    }
+    if (g->d.dilation > 1 || g->h.dilation > 1 || g->w.dilation > 1 || is_cropped(problem))
+        return "it takes no dilation or negative pad";
     if (most_sources(problem) > LONGEST_PLAIN_SUM)
         return "too many windows overlap";
     merge_whole_rows(problem, g);
@@ -24,11 +21,12 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     recipe->tiling[0] = band_height;
     plan_launch(request, recipe,
                 (int64_t)g->channels * g->d.size * divide_up(g->h.size, band_height));
-    /* Working out a segment costs about as much as ten stores. */
-    const double segments = 2.0 * g->w.outputs - 1;
-    const double distinct_rows =
-        (double)min64(2 * (int64_t)g->h.outputs - 1, g->h.size) / g->h.size;
-    recipe->cost = 0.9 + 0.1 * segments * (1 + 10 * distinct_rows) * recipe->lanes / g->w.size;
+    const double segments = (double)min64(2 * (int64_t)g->w.outputs - 1, g->w.size);
+    const double distinct_rows = (double)min64(2 * (int64_t)g->h.outputs - 1, g->h.size);
+    const double stores = g->h.size * (segments + (double)g->w.size / recipe->lanes);
+    set_cost(request, recipe,
+             (double)g->channels * g->d.size *
+                 (segments * distinct_rows * (15 + 8 * most_sources(problem)) + 2 * stores));
     return NULL;
 }
 

@@ -1,0 +1,48 @@
+/* What the variants' estimates are made of. Their constants were fitted on an AVX-512 core. */
+#include "select/cpu/cpu.h"
+
+#define COPY_CYCLES_PER_VECTOR 2.0
+
+int64_t targets_of(const problem_t *problem, axis_t a)
+{
+    return problem->backward ? a.crop_begin + a.size + a.crop_end : a.outputs;
+}
+
+int sources_along(const problem_t *problem, axis_t a)
+{
+    if (!problem->backward)
+        return axis_has_real_padding(a) ? a.window : lesser(a.window, a.size);
+    if (a.adaptive)
+        return lesser(divide_up(a.outputs, a.size) + 1, a.outputs);
+    return lesser(divide_up(axis_end(a, 0) - axis_start(a, 0), a.stride),
+                  lesser(a.window, a.outputs));
+}
+
+double most_sources(const problem_t *problem)
+{
+    const geometry_t *g = &problem->geometry;
+    return (double)sources_along(problem, g->d) * sources_along(problem, g->h) *
+           sources_along(problem, g->w);
+}
+
+double target_rows(const problem_t *problem, const geometry_t *g)
+{
+    return (double)targets_of(problem, g->d) * (double)targets_of(problem, g->h);
+}
+
+int64_t image_elements(const view_t *view)
+{
+    view_t image = *view;
+    image.size[DIM_N] = 1;
+    return view_elements(&image);
+}
+
+void set_cost(const request_t *request, recipe_t *recipe, double cycles)
+{
+    const problem_t *problem = request->problem;
+    const double elements =
+        (double)image_elements(&problem->source) + (double)image_elements(&problem->target);
+    const double copy = COPY_CYCLES_PER_VECTOR * elements / native_lanes(request);
+    /* Summing and moving memory overlap in part. */
+    recipe->cost = 0.6 + 0.8 * cycles / copy;
+}

@@ -1,0 +1,51 @@
+#include "select/cpu/cpu.h"
+
+#define MOST_ELEMENTS 4096
+
+static const char *propose(const request_t *request, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    if (!is_dense_from(&problem->source, DIM_D) || !is_dense_from(&problem->target, DIM_D) ||
+        is_cropped(problem))
+        return "the planes are not dense, or are cropped";
+    const char *refusal = refuse_long_padding(problem);
+    if (refusal)
+        return refusal;
+
+    const int lanes = native_lanes(request);
+    const int64_t capacity = min64(
+        request->device->local_memory / problem_sum_size(problem) / (2 * lanes + 1), MOST_ELEMENTS);
+    const double inputs =
+        (double)image_elements(&problem->source) / (double)problem->source.size[DIM_C];
+    double elements = inputs;
+    double largest = inputs;
+    double terms = 0;
+    double cycles = 5 * inputs + 150;
+    for (int dim = DIM_W; dim >= DIM_D; dim--) {
+        const axis_t a = problem_axis(problem, dim);
+        const double taps = sources_along(problem, a);
+        elements *= (double)targets_of(problem, a) / (problem->backward ? a.outputs : a.size);
+        largest = elements > largest ? elements : largest;
+        terms += taps;
+        cycles += a.size * (double)a.outputs > 1
+                      ? elements * (2 + taps) + 10.0 * (double)targets_of(problem, a)
+                      : 0;
+    }
+    if (largest > (double)capacity || capacity < lanes || terms > 2 * LONGEST_PLAIN_SUM)
+        return "a plane or a window is too large";
+
+    recipe->lanes = lanes;
+    APPEND(recipe->defines, " -DCLPOOL_CAPACITY=%d", (int)capacity);
+    plan_launch(request, recipe, recipe->geometry.channels);
+    /* Past this size, the planes outgrow the first level of cache. */
+    const double spill = largest > 384 ? 1.5 : 1;
+    set_cost(request, recipe, spill * (cycles + 4 * elements) * recipe->geometry.channels / lanes);
+    return NULL;
+}
+
+const variant_t cpu_planes = {
+    .name = "cpu_planes",
+    .file = "cpu/planes.cl",
+    .summary = "small planes are transposed, so that each lane sums its own",
+    .propose = propose,
+};

@@ -1,0 +1,122 @@
+/* The paths of the cpu kernels that small random layers on one device do not reach. */
+#include "reference/trial.h"
+#include "support/support.h"
+
+#include <string.h>
+
+#define COUNT(array) (int)(sizeof(array) / sizeof *(array))
+
+#define LAST .layout = CLPOOL_CHANNELS_LAST
+#define PADS(...) .pad_begin = {__VA_ARGS__}, .pad_end = {__VA_ARGS__}
+
+typedef struct {
+    const char *variant;
+    clpool_desc desc;
+    clpool_direction direction;
+} layer;
+
+/* Each is cut into several tiles, bands or parts. */
+static const layer tiled_layers[] = {
+    {"cpu_rows", {.ndim = 3, .shape = {1, 2, 40003}, .kernel = {4}, .stride = {2}, PADS(2)}, 0},
+    {"cpu_rows",
+     {LAST, .ndim = 4, .shape = {1, 5, 6001, 3}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},
+     0},
+    {"cpu_columns",
+     {LAST, .ndim = 4, .shape = {1, 7, 301, 200}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},
+     0},
+    {"cpu_pixels",
+     {LAST, .ndim = 3, .shape = {2, 999, 70}, .kernel = {3}, .stride = {2}, PADS(1)},
+     CLPOOL_BACKWARD},
+    {"cpu_channels", {LAST, .ndim = 4, .shape = {2, 90, 91, 19}, .adaptive_output = {1, 1}}, 0},
+    {"cpu_channels", {LAST, .ndim = 4, .shape = {1, 13, 13, 4500}, .adaptive_output = {2, 3}}, 0},
+    {"cpu_runs", {.ndim = 4, .shape = {2, 1, 701, 603}, .adaptive_output = {2, 1}}, 0},
+    {"cpu_spread",
+     {.ndim = 4, .shape = {1, 2, 301, 203}, .adaptive_output = {4, 6}},
+     CLPOOL_BACKWARD},
+    {"cpu_lines",
+     {.ndim = 4, .shape = {1, 1, 150, 4500}, .kernel = {7, 11}, .stride = {1, 3}, PADS(3, 5)},
+     0},
+    {"cpu_lines",
+     {.ndim = 3,
+      .shape = {1, 2, 20001},
+      .kernel = {33},
+      .stride = {1},
+      PADS(16),
+      .padding_mode = CLPOOL_REFLECT},
+     0},
+    {"cpu_lines",
+     {.ndim = 3, .shape = {1, 2, 20001}, .kernel = {5}, .stride = {2}, PADS(2)},
+     CLPOOL_BACKWARD},
+    {"cpu_lines", {.ndim = 3, .shape = {1, 2, 20001}, .adaptive_output = {3001}}, 0},
+    {"cpu_lines",
+     {LAST, .ndim = 4, .shape = {1, 9, 600, 20}, .kernel = {7, 7}, .stride = {1, 1}, PADS(3, 3)},
+     CLPOOL_BACKWARD},
+};
+
+/* Each moves more than 32 MB, so that an aligned output is written past the cache. */
+static const layer streamed_layers[] = {
+    {"cpu_flat",
+     {.ndim = 4, .shape = {2, 2000, 35, 33}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},
+     0},
+    {"cpu_rows", {.ndim = 4, .shape = {3, 40, 256, 256}, .kernel = {2, 2}}, 0},
+    {"cpu_columns",
+     {LAST, .ndim = 3, .shape = {100, 1000, 48}, .kernel = {3}, .stride = {1}, PADS(1)},
+     0},
+    {"cpu_pixels", {LAST, .ndim = 4, .shape = {30, 56, 56, 80}, .kernel = {2, 2}}, 0},
+};
+
+static void check_layer(const layer *row, clpool_binding binding, bool aligned)
+{
+    clpool_desc desc = row->desc;
+    desc.divisor = CLPOOL_EXCLUDE_PAD;
+    const clpool_plan_params params = {.direction = row->direction,
+                                       .binding = binding,
+                                       .kernels = row->variant,
+                                       .aligned = aligned};
+    rng r = test_seed();
+    ck_assert_msg(trial_run(test_context(), &desc, &params, &r, &failure), "%s", failure.message);
+}
+
+START_TEST(tiles_meet_exactly)
+{
+    check_layer(&tiled_layers[_i], CLPOOL_SPECIALISED, false);
+    if (full_run())
+        check_layer(&tiled_layers[_i], CLPOOL_RUNTIME, false);
+}
+END_TEST
+
+START_TEST(streamed_outputs_are_right)
+{
+    check_layer(&streamed_layers[_i], CLPOOL_SPECIALISED, true);
+    if (full_run())
+        check_layer(&streamed_layers[_i], CLPOOL_SPECIALISED, false);
+}
+END_TEST
+
+/* As an AVX2 or a NEON core would run it, with the least local memory that OpenCL allows. */
+START_TEST(narrower_vectors_match_the_reference)
+{
+    clpool_profile profile = clpool_context_device(test_context())->profile;
+    profile.local_memory = 32 << 10;
+    for (profile.vector_width = 4; profile.vector_width <= 8; profile.vector_width *= 2) {
+        const sweep_params sweep = {.variant = clpool_variant_name((size_t)_i),
+                                    .binding = CLPOOL_SPECIALISED,
+                                    .profile = &profile,
+                                    .seed =
+                                        test_seed() * 100 + (uint64_t)(_i + profile.vector_width),
+                                    .programs = 3};
+        const int passed = trial_sweep(test_context(), &sweep, &failure);
+        ck_assert_msg(passed > 0, "%s: %s", sweep.variant,
+                      passed ? failure.message : "took no layer");
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, tiles_meet_exactly, 0, COUNT(tiled_layers));
+    tcase_add_loop_test(tests, streamed_outputs_are_right, 0, COUNT(streamed_layers));
+    for (int i = 0; full_run() && clpool_variant_name((size_t)i); i++)
+        if (strncmp(clpool_variant_name((size_t)i), "cpu_", 4) == 0)
+            tcase_add_loop_test(tests, narrower_vectors_match_the_reference, i, i + 1);
+}
