@@ -7,17 +7,20 @@ y = plan(x)
 """
 
 from ._errors import AmbiguousError, Error, InvalidArgumentError, NoDeviceError, UnsupportedError
+from ._group import Group
 from ._layer import Layer, Quirk
 from ._native import version as __version__
-from ._plan import Choice, Plan, avg_pool
+from ._plan import Choice, Placement, Plan, avg_pool
 
 __all__ = [
     "AmbiguousError",
     "Choice",
     "Error",
+    "Group",
     "InvalidArgumentError",
     "Layer",
     "NoDeviceError",
+    "Placement",
     "Plan",
     "Quirk",
     "UnsupportedError",

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from . import _native
+from ._group import Group
 
 
 @cache
@@ -19,9 +20,11 @@ def callers_context(context: Any, device: Any) -> _native.Context:
 
 
 def context_for(device: Any) -> _native.Context:
-    """`device` is None, a selector or a PyOpenCL queue."""
+    """`device` is None, a selector, a Group or a PyOpenCL queue."""
+    if isinstance(device, Group):
+        return device._context
     if device is None or isinstance(device, str | int):
         return own_context(_native.find_device(None if device is None else str(device)))
     if not hasattr(device, "flush"):
-        raise TypeError(f"device must be a name, an index or a PyOpenCL queue, not {device!r}")
+        raise TypeError(f"device must be a name, an index, a Group or a PyOpenCL queue, not {device!r}")
     return callers_context(device.context, device.device)

@@ -24,6 +24,16 @@ def find_device(selector: str | None, /) -> int:
 def create_context(cl_context: int, cl_device_id: int, /) -> Context:
     """A cl_context of 0 makes a new one."""
 
+def create_group(
+    devices: str | None, image: str | None, blob: str | None, no_compile: bool, /
+) -> tuple[object, list[str]]:
+    """The group and its devices' names. Paired with a clpool_split, it serves as a Context."""
+
+def placement(
+    plan: Plan, index: int, /
+) -> tuple[tuple[str, str, str] | None, tuple[str, int, float, str, int, str]] | None:
+    """A device's choice and the rest of its placement; None past the last, or with no group."""
+
 def create_plan(
     context: Context,
     desc: Desc,

@@ -32,6 +32,18 @@ class Choice(NamedTuple):
     reason: str
 
 
+class Placement(NamedTuple):
+    """A device's part in a plan on a Group."""
+
+    choice: Choice | None  # None if it cannot serve the layer
+    device: str
+    images: int  # its share of the plan's batch
+    seconds: float  # estimated for that whole batch on it alone; 0 if it was not timed
+    reason: str
+    failures: int  # of its runs so far
+    last_failure: str
+
+
 def build(
     desc: _native.Desc,
     runtime: bool,
@@ -50,7 +62,7 @@ class Plan(Layer):
     """A layer with a compiled kernel, to call many times. Threads can share one.
 
     It takes the arguments of Layer, and:
-      device   an index, "gpu", "cpu", "fpga", part of a name, or a PyOpenCL queue
+      device   an index, "gpu", "cpu", "fpga", part of a name, a Group, or a PyOpenCL queue
       binding  "specialised" compiles the sizes in; with "runtime", a few programs serve any shape
       kernels  forces a family, such as "generic", or one variant
 
@@ -78,7 +90,18 @@ class Plan(Layer):
         self._context = context_for(device)
         builder = partial(build, self._desc, binding == "runtime", kernels)
         self._kernel = lru_cache(KERNELS_PER_PLAN)(builder)
-        self.choice = Choice(*_native.choice(self._dense_kernel(self._context, False)))
+        shares = sorted(self.placement, key=lambda part: -part.images)
+        busiest = next((part.choice for part in shares if part.choice), None)
+        self.choice = busiest or Choice(*_native.choice(self._dense_kernel(self._context, False)))
+
+    @property
+    def placement(self) -> list[Placement]:
+        """Where dense forward pooling goes on a Group, and why. It is empty on one device."""
+        plan = self._dense_kernel(self._context, False)
+        parts: list[Placement] = []
+        while part := _native.placement(plan, len(parts)):
+            parts.append(Placement(part[0] and Choice(*part[0]), *part[1]))
+        return parts
 
     def __call__(self, x: Array, out: Array | None = None) -> Array:
         """Pools `x`, whose batch may be smaller than the plan's, into `out` or a new array."""

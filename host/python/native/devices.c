@@ -9,13 +9,13 @@
 /* An OpenCL runtime's threads do not survive fork(), so a child would wait on them for ever. */
 static pid_t owner;
 
-static bool is_owner(void)
+bool is_owner(void)
 {
     owner = owner ? owner : getpid();
     return owner == getpid();
 }
 
-static bool may_use_opencl(void)
+bool may_use_opencl(void)
 {
     if (is_owner())
         return true;
@@ -98,16 +98,16 @@ static PyObject *create_plan(PyObject *Py_UNUSED(module), PyObject *args)
                           &runtime, &params.kernels) ||
         !may_use_opencl())
         return NULL;
-    clpool_context *context = PyCapsule_GetPointer(context_capsule, CONTEXT);
-    if (!context)
-        return NULL;
     clpool_desc desc = *described;
     desc.shape[0] = batch;
     memcpy(desc.input_strides, input_strides.at, sizeof desc.input_strides);
     memcpy(desc.output_strides, output_strides.at, sizeof desc.output_strides);
     params.direction = backward ? CLPOOL_BACKWARD : CLPOOL_FORWARD;
     params.binding = runtime ? CLPOOL_RUNTIME : CLPOOL_SPECIALISED;
-    return plan_object(context, &desc, &params);
+    if (PyTuple_Check(context_capsule))
+        return group_plan_object(context_capsule, &desc, &params);
+    clpool_context *context = PyCapsule_GetPointer(context_capsule, CONTEXT);
+    return context ? plan_object(context, &desc, &params) : NULL;
 }
 
 static int to_plan(PyObject *capsule, void *result)
@@ -117,14 +117,17 @@ static int to_plan(PyObject *capsule, void *result)
     return *plan && may_use_opencl();
 }
 
-static PyObject *choice(PyObject *Py_UNUSED(module), PyObject *capsule)
+PyObject *choice_object(const clpool_plan *plan)
 {
-    clpool_plan *plan;
-    if (!to_plan(capsule, (void *)&plan))
-        return NULL;
     const clpool_choice *chosen = clpool_plan_choice(plan);
     return Py_BuildValue("sNN", chosen->variant, text_object(chosen->defines),
                          text_object(chosen->reason));
+}
+
+static PyObject *choice(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    clpool_plan *plan;
+    return to_plan(capsule, (void *)&plan) ? choice_object(plan) : NULL;
 }
 
 static int64_t batch_of(long long images)
@@ -134,16 +137,21 @@ static int64_t batch_of(long long images)
 
 static PyObject *run(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    clpool_plan *plan;
-    void *source;
-    void *target;
+    PyObject *capsule;
+    clpool_run_params params = {0};
     long long images;
-    if (!PyArg_ParseTuple(args, "O&O&O&L", to_plan, &plan, to_pointer, &source, to_pointer, &target,
-                          &images))
+    if (!PyArg_ParseTuple(args, "OO&O&L", &capsule, to_pointer, &params.input, to_pointer,
+                          &params.output, &images))
         return NULL;
+    clpool_group_plan *shared = as_group_plan(capsule);
+    clpool_plan *plan = NULL;
+    if (shared ? !may_use_opencl() : !to_plan(capsule, (void *)&plan))
+        return NULL;
+    params.batch = batch_of(images);
     clpool_error error;
     PyThreadState *thread = PyEval_SaveThread();
-    const clpool_status status = clpool_run(plan, source, target, batch_of(images), &error);
+    const clpool_status status =
+        shared ? clpool_group_run(shared, &params, &error) : clpool_run_with(plan, &params, &error);
     PyEval_RestoreThread(thread);
     return status == CLPOOL_OK ? Py_NewRef(Py_None) : raise_error(&error);
 }

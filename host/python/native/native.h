@@ -30,6 +30,20 @@ int to_pointer(PyObject *object, void *result);
 /* From a capsule of describe(), to a pointer to its clpool_desc. */
 int to_desc(PyObject *capsule, void *result);
 
+/* Whether this process, and not one that it was forked from, opened OpenCL. The second raises. */
+bool is_owner(void);
+bool may_use_opencl(void);
+
+PyObject *choice_object(const clpool_plan *plan);
+
+/* A group stands in for a context as a tuple of its capsule and a clpool_split. */
+PyObject *group_plan_object(PyObject *group_and_split, const clpool_desc *desc,
+                            const clpool_plan_params *params);
+
+/* NULL, with nothing raised, for another kind of plan. */
+clpool_group_plan *as_group_plan(PyObject *capsule);
+
+extern PyMethodDef group_functions[];
 extern PyMethodDef layer_functions[];
 extern PyMethodDef device_functions[];
 

@@ -1,0 +1,106 @@
+/* Groups of devices, and their plans. */
+#include "native.h"
+
+#define GROUP "clpool.group"
+#define GROUP_PLAN "clpool.group_plan"
+
+static void free_group(PyObject *capsule)
+{
+    clpool_group *group = PyCapsule_GetPointer(capsule, GROUP);
+    if (is_owner())
+        clpool_group_destroy(&group);
+}
+
+static PyObject *names_of(const clpool_group *group)
+{
+    PyObject *names = PyList_New(0);
+    const clpool_context *member;
+    for (size_t i = 0; names && (member = clpool_group_context(group, i)); i++) {
+        PyObject *name = text_object(clpool_context_device(member)->profile.name);
+        if (!name || PyList_Append(names, name) < 0)
+            Py_CLEAR(names);
+        Py_XDECREF(name);
+    }
+    return names;
+}
+
+static PyObject *create_group(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    clpool_group_params params = {0};
+    int no_compile;
+    if (!PyArg_ParseTuple(args, "zzzp", &params.devices, &params.each.image, &params.each.blob,
+                          &no_compile) ||
+        !may_use_opencl())
+        return NULL;
+    params.each.no_compile = no_compile;
+    clpool_group *group;
+    clpool_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const clpool_status status = clpool_group_create(&params, &group, &error);
+    PyEval_RestoreThread(thread);
+    if (status != CLPOOL_OK)
+        return raise_error(&error);
+    PyObject *capsule = PyCapsule_New(group, GROUP, free_group);
+    if (capsule)
+        return Py_BuildValue("NN", capsule, names_of(group));
+    clpool_group_destroy(&group);
+    return NULL;
+}
+
+static void free_group_plan(PyObject *capsule)
+{
+    clpool_group_plan *plan = PyCapsule_GetPointer(capsule, GROUP_PLAN);
+    if (is_owner())
+        clpool_group_plan_destroy(&plan);
+}
+
+PyObject *group_plan_object(PyObject *group_and_split, const clpool_desc *desc,
+                            const clpool_plan_params *params)
+{
+    PyObject *group_capsule;
+    int split;
+    if (!PyArg_ParseTuple(group_and_split, "Oi", &group_capsule, &split))
+        return NULL;
+    clpool_group *group = PyCapsule_GetPointer(group_capsule, GROUP);
+    if (!group)
+        return NULL;
+    clpool_group_plan *plan;
+    clpool_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const clpool_status status =
+        clpool_group_plan_create(group, desc, params, (clpool_split)split, &plan, &error);
+    PyEval_RestoreThread(thread);
+    if (status != CLPOOL_OK)
+        return raise_error(&error);
+    PyObject *capsule = PyCapsule_New(plan, GROUP_PLAN, free_group_plan);
+    if (!capsule)
+        clpool_group_plan_destroy(&plan);
+    return capsule;
+}
+
+clpool_group_plan *as_group_plan(PyObject *capsule)
+{
+    return PyCapsule_IsValid(capsule, GROUP_PLAN) ? PyCapsule_GetPointer(capsule, GROUP_PLAN) : NULL;
+}
+
+static PyObject *placement(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *capsule;
+    Py_ssize_t index;
+    if (!PyArg_ParseTuple(args, "On", &capsule, &index))
+        return NULL;
+    clpool_group_plan *plan = as_group_plan(capsule);
+    clpool_placement part;
+    if (!plan || !clpool_group_plan_placement(plan, (size_t)index, &part))
+        return Py_NewRef(Py_None);
+    return Py_BuildValue("N(NLdNLN)", part.plan ? choice_object(part.plan) : Py_NewRef(Py_None),
+                         text_object(part.device->profile.name), (long long)part.images,
+                         part.seconds, text_object(part.reason), (long long)part.failures,
+                         text_object(part.last_failure));
+}
+
+PyMethodDef group_functions[] = {
+    {"create_group", create_group, METH_VARARGS, NULL},
+    {"placement", placement, METH_VARARGS, NULL},
+    {0},
+};
