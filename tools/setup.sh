@@ -89,7 +89,8 @@ need_ptx_tools() {
 need_full_test_tools() {
     need_intel_cpu_runtime
     need_intel_fpga_emulator
-    need_packages python3-venv libxrt1
+    need_conda pocl-remote pocl=6.0
+    need_packages python3-venv libxrt1 libclang-rt-dev iproute2 util-linux
     need_conda frameworks python=3.12 'pytorch=*=cpu_generic*' 'jaxlib=*=cpu*' jax onnx onnxruntime \
         pytest pip
     need_ptx_tools

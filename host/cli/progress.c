@@ -16,7 +16,7 @@ bool progress_is_needed(const progress *p)
     return p->at_once || p->files[0].size + p->files[1].size > LARGE_BLOCK_BYTES;
 }
 
-void progress_update(void *user, int64_t done, int64_t total)
+void progress_update(void *user, double done)
 {
     progress *p = user;
     block_page_out(&p->files[0]);
@@ -24,13 +24,13 @@ void progress_update(void *user, int64_t done, int64_t total)
     /* A terminal gets one line that changes, and a log a line for each tenth. */
     const bool terminal = isatty(STDERR_FILENO);
     const int step = terminal ? 1 : 10;
-    const int percent = (int)(done * 100 / total);
+    const int percent = (int)(done * 100);
     const double elapsed = seconds_now() - p->started;
     if (percent / step == p->shown / step || (elapsed < 1 && !p->at_once))
         return;
     p->shown = percent;
     fprintf(stderr, "%spooling  %3d%%, %.0f s to go%s", terminal ? "\r" : "", percent,
-            elapsed * (double)(total - done) / (double)done, terminal ? "\033[K" : "\n");
+            elapsed * (1 - done) / done, terminal ? "\033[K" : "\n");
 }
 
 void progress_end(const progress *p)

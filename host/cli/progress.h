@@ -5,8 +5,6 @@
 
 #include "block.h"
 
-#include <stdint.h>
-
 typedef struct {
     block files[2];
     double started; /* by seconds_now() */
@@ -20,7 +18,7 @@ double seconds_now(void);
 bool progress_is_needed(const progress *p);
 
 /* A callback for clpool_run_params. */
-void progress_update(void *user, int64_t done, int64_t total);
+void progress_update(void *user, double done);
 
 void progress_end(const progress *p);
 

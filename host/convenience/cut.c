@@ -67,24 +67,39 @@ bool cut_problem(const problem_t *problem, budget_t budget, int64_t counts[DIM_C
            shrink(problem, budget.limit, false, counts);
 }
 
-box_t cut_first(const int64_t counts[DIM_COUNT])
+box_t box_of(const int64_t counts[DIM_COUNT])
 {
     box_t box = {0};
     memcpy(box.count, counts, sizeof box.count);
     return box;
 }
 
-bool cut_next(const problem_t *problem, const int64_t counts[DIM_COUNT], box_t *box)
+int64_t box_elements(const box_t *box)
 {
-    int order[DIM_COUNT];
-    cutting_order(problem, order);
+    view_t view;
+    memcpy(view.size, box->count, sizeof view.size);
+    return view_elements(&view);
+}
+
+bool box_advance(const box_t *whole, const int64_t counts[DIM_COUNT], const int order[DIM_COUNT],
+                 box_t *box)
+{
     for (int i = DIM_COUNT - 1; i >= 0; i--) {
         const int dim = order[i];
-        const int64_t left = problem->target.size[dim] - box->first[dim] - counts[dim];
-        box->first[dim] = left > 0 ? box->first[dim] + counts[dim] : 0;
+        const int64_t next = box->first[dim] + counts[dim];
+        const int64_t left = whole->first[dim] + whole->count[dim] - next;
+        box->first[dim] = left > 0 ? next : whole->first[dim];
         box->count[dim] = left > 0 ? min64(left, counts[dim]) : counts[dim];
         if (left > 0)
             return true;
     }
     return false;
+}
+
+bool cut_next(const problem_t *problem, const int64_t counts[DIM_COUNT], box_t *box)
+{
+    int order[DIM_COUNT];
+    cutting_order(problem, order);
+    const box_t whole = box_of(problem->target.size);
+    return box_advance(&whole, counts, order, box);
 }

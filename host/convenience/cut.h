@@ -15,9 +15,16 @@ typedef struct {
  */
 bool cut_problem(const problem_t *problem, budget_t budget, int64_t counts[DIM_COUNT]);
 
-/* The first of the boxes that tile the target, and each next one; false after the last. They follow
- * the memory order of the larger tensor. */
-box_t cut_first(const int64_t counts[DIM_COUNT]);
+/* A box of these counts at the origin. */
+box_t box_of(const int64_t counts[DIM_COUNT]);
+
+int64_t box_elements(const box_t *box);
+
+/* Moves on to the next of the boxes of `counts` that tile `whole`; false after the last. */
+bool box_advance(const box_t *whole, const int64_t counts[DIM_COUNT], const int order[DIM_COUNT],
+                 box_t *box);
+
+/* The same over a problem's target, in the memory order of its larger tensor. */
 bool cut_next(const problem_t *problem, const int64_t counts[DIM_COUNT], box_t *box);
 
 #endif

@@ -35,6 +35,13 @@ clpool_status host_call_of(const clpool_plan *plan, const clpool_run_params *par
     return check_disjoint(&source, &target, "the input and the output", error);
 }
 
+void host_call_report(const host_call_t *call, double targets)
+{
+    if (call->params->progress)
+        call->params->progress(call->params->user,
+                               targets / (double)view_elements(&call->target.view));
+}
+
 static bool can_be_lent_whole(const clpool_plan *plan, const host_call_t *call)
 {
     const clpool_profile *device = &plan->context->device.profile;

@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "convenience/cut.h"
+#include "convenience/parts.h"
 #include "convenience/trip.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -178,9 +178,7 @@ static clpool_status finish_piece(pipeline_t *pipeline, lane_t *lane, clpool_sta
     if (lane->result.origin != lane->destination.origin)
         tensor_copy(&lane->destination, &lane->result);
     pipeline->done += view_elements(&lane->destination.view);
-    const clpool_run_params *params = pipeline->call->params;
-    if (params->progress)
-        params->progress(params->user, pipeline->done, view_elements(&pipeline->problem.target));
+    host_call_report(pipeline->call, (double)pipeline->done);
     return CLPOOL_OK;
 }
 
@@ -201,13 +199,10 @@ clpool_status run_in_pieces(clpool_plan *plan, const host_call_t *call, clpool_e
     const budget_t budget = budget_of(&pipeline);
     int64_t counts[DIM_COUNT];
     if (!cut_problem(&pipeline.problem, budget, counts))
-        return FAIL(error, CLPOOL_UNSUPPORTED,
-                    "one window of this layer needs more than the %" PRId64
-                    " bytes that a buffer of %s can have",
-                    budget.limit, plan->context->device.profile.name);
+        return run_in_parts(plan, call, budget.preferred, error);
 
     clpool_status status = CLPOOL_OK;
-    box_t wanted = cut_first(counts);
+    box_t wanted = box_of(counts);
     int turn = 0;
     for (bool more = true; more && status == CLPOOL_OK; turn = (turn + 1) % LANES) {
         status = finish_piece(&pipeline, &pipeline.lanes[turn], CLPOOL_OK, error);

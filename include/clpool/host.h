@@ -21,8 +21,8 @@ typedef struct clpool_run_params {
     /* The most bytes of either tensor in a piece, unless a window needs more. Setting this or
      * `progress` asks for pieces on any device. The default is 32 MiB. */
     size_t piece_bytes;
-    /* Called after each piece, with counts of the elements that are to be written. */
-    void (*progress)(void *user, int64_t done, int64_t total);
+    /* Called after each piece, with the fraction that is done. That only rises, and ends at 1. */
+    void (*progress)(void *user, double done);
     void *user;
 } clpool_run_params;
 

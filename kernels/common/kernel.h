@@ -85,6 +85,13 @@ INLINE sum_t source_norm(axis_t a, int s)
     return CLPOOL_BACKWARD ? norm_of(greater(axis_divisor(a, s), 1)) : (sum_t)1;
 }
 
+/* What source s adds to target t along one axis, as a factor. It is 0 only if t does not read s,
+ * and such a source is skipped, as it may be NaN. */
+INLINE sum_t source_weight(axis_t a, int t, int s)
+{
+    return (sum_t)multiplicity(a, t, s) * source_norm(a, s);
+}
+
 INLINE sum_t layer_norm(geometry_t g)
 {
     return CLPOOL_DIVISOR_MODE == DIVISOR_FIXED ? norm_of(g.scaling.fixed_divisor) : (sum_t)1;

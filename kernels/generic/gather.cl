@@ -31,13 +31,6 @@ INLINE position_t locate(geometry_t g, index_t index)
     return at;
 }
 
-/* What source s adds to target t along one axis, as a factor. It is 0 only if t does not read s,
- * and such a source is skipped, as it may be NaN. */
-INLINE sum_t weight(axis_t a, int t, int s)
-{
-    return (sum_t)multiplicity(a, t, s) * source_norm(a, s);
-}
-
 INLINE sum_t sum_sources(geometry_t g, global const element_t *plane, position_t at)
 {
     const span_t depths = sources_of(g.d, at.d);
@@ -48,11 +41,11 @@ INLINE sum_t sum_sources(geometry_t g, global const element_t *plane, position_t
         const int d = depths.first + i * depths.step;
         for (int j = 0; j < rows.count; j++) {
             const int h = rows.first + j * rows.step;
-            const sum_t row_weight = weight(g.d, at.d, d) * weight(g.h, at.h, h);
+            const sum_t row_weight = source_weight(g.d, at.d, d) * source_weight(g.h, at.h, h);
             global const element_t *row = plane + d * g.source.d + h * g.source.h;
             for (int k = 0; k < columns.count; k++) {
                 const int w = columns.first + k * columns.step;
-                const sum_t factor = row_weight * weight(g.w, at.w, w);
+                const sum_t factor = row_weight * source_weight(g.w, at.w, w);
                 if (factor != 0)
                     cascade_add(&sum, factor * load_sum(row + w * g.source.w, g.scaling));
             }

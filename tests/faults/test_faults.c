@@ -214,6 +214,7 @@ static void set_up(void)
     given.input = random_tensor(CLPOOL_FLOAT32, resolved(&padded_layer).input_elements, &r);
     given.output = constant_tensor(CLPOOL_FLOAT32, resolved(&padded_layer).output_elements, 0);
     test_context()->device.profile.shares_host_memory = true;
+    test_context()->device.profile.max_buffer = 1 << 27;
 }
 
 static void tear_down(void)
@@ -237,6 +238,14 @@ START_TEST(running_whole_and_in_pieces)
         given.desc.shape[2] = 20;
         given.piece_bytes = 900;
     }
+    fail_in_turn(in_a_warm_context, true, 0);
+}
+END_TEST
+
+START_TEST(summing_a_window_in_parts)
+{
+    given.desc = (clpool_desc){.ndim = 3, .shape = {1, 1, 100}, .adaptive_output = {1}};
+    test_context()->device.profile.max_buffer = 256;
     fail_in_turn(in_a_warm_context, true, 0);
 }
 END_TEST
@@ -306,6 +315,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, describing_and_opening_devices);
     tcase_add_loop_test(tests, running_whole_and_in_pieces, 0, 4);
+    tcase_add_test(tests, summing_a_window_in_parts);
     tcase_add_test(tests, enqueueing_with_scratch_and_a_long_wait_list);
     tcase_add_test(tests, making_and_loading_a_blob);
     tcase_add_test(tests, running_on_a_group);

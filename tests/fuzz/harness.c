@@ -116,7 +116,7 @@ static void cut_on_paper(const problem_t *problem, int64_t limit)
     if (view_elements(&problem->target) == 0 ||
         !cut_problem(problem, (budget_t){limit / 8, limit / 4, limit}, counts))
         return;
-    box_t box = cut_first(counts);
+    box_t box = box_of(counts);
     int pieces = 0;
     do {
         const piece_t piece = problem_piece(problem, &box);

@@ -64,16 +64,15 @@ typedef struct {
     clpool_group_plan *plan;
     clpool_plan_params params;
     size_t piece_bytes;
-    int64_t done, total;
+    double done;
     bool went_back;
 } group_job;
 
-static void watch(void *user, int64_t done, int64_t total)
+static void watch(void *user, double done)
 {
     group_job *j = user;
     j->went_back |= done <= j->done;
     j->done = done;
-    j->total = total;
 }
 
 static clpool_status run_job(void *state, const void *input, void *output, clpool_error *error)
@@ -108,7 +107,7 @@ static bool job_is_right(group_job *j)
     rng r = test_seed();
     const clpool_plan *plan = placement(j, 1).plan;
     const bool right = trial_run_on_host(plan, &j->params, (host_runner){run_job, j}, &r, &failure);
-    ck_assert(!j->went_back && (!right || j->done == j->total));
+    ck_assert(!j->went_back && (!right || !j->piece_bytes || j->done == 1));
     return right;
 }
 

@@ -1,6 +1,6 @@
 /* Host tensors that go to the device in pieces. */
 #include "convenience/cut.h"
-#include "reference/reference.h"
+#include "reference/elements.h"
 #include "reference/trial.h"
 #include "run/context.h"
 #include "support/job.h"
@@ -20,16 +20,16 @@ static void pretend(int64_t max_buffer, bool shares_host_memory)
 typedef struct {
     clpool_plan *plan;
     size_t piece_bytes;
-    int64_t pieces, done, total;
+    int64_t pieces;
+    double done;
 } watched_run;
 
-static void watch(void *user, int64_t done, int64_t total)
+static void watch(void *user, double done)
 {
     watched_run *run = user;
-    ck_assert(done > run->done && done <= total);
+    ck_assert(done > run->done && done <= 1);
     run->pieces++;
     run->done = done;
-    run->total = total;
 }
 
 static clpool_status run_watched(void *state, const void *input, void *output, clpool_error *error)
@@ -53,9 +53,7 @@ static int64_t try_layer(const clpool_desc *desc, clpool_plan_params params, siz
     ck_assert_msg(
         trial_run_on_host(run.plan, &params, (host_runner){run_watched, &run}, r, &failure),
         "in pieces of %zu bytes: %s", piece_bytes, failure.message);
-    ck_assert_int_eq(run.done,
-                     layout_written(clpool_plan_resolved(run.plan), params.direction).elements);
-    ck_assert_int_eq(run.done, run.total);
+    ck_assert_double_eq(run.done, 1);
     clpool_plan_destroy(&run.plan);
     return run.pieces;
 }
@@ -92,6 +90,47 @@ START_TEST(tuned_kernels_take_pieces)
     const clpool_direction direction = _i % 2 ? CLPOOL_BACKWARD : CLPOOL_FORWARD;
     try_random_layers(&modes[0], shared_programs(test_families[1 + _i / 2], direction),
                       full_run() ? 20 : 3);
+}
+END_TEST
+
+/* A small layer with windows of many taps. */
+static clpool_desc wide_windowed_layer(rng *r, const clpool_desc *layer_modes)
+{
+    for (;;) {
+        const clpool_desc desc = random_layer(r, layer_modes);
+        const clpool_resolved layer = resolved(&desc);
+        problem_t problem;
+        ASSERT_OK(problem_of(&layer, false, &problem, &failure));
+        if (layer.output_elements <= 40 && layer.input_elements <= 2000 &&
+            problem_taps(&problem) > 24)
+            return desc;
+    }
+}
+
+START_TEST(windows_past_the_buffer_limit_are_summed_in_parts)
+{
+    rng r = test_seed() + (rng)_i;
+    const clpool_type type = (clpool_type)(_i < 8 ? CLPOOL_FLOAT32 : _i - 7);
+    const clpool_desc layer_modes = _i < 8 ? modes[_i / 2] : random_modes(&r, type);
+    const bool backward = _i % 2 && !type_is_integer(type);
+    for (int i = 0; i < 12; i++) {
+        const clpool_desc desc = wide_windowed_layer(&r, &layer_modes);
+        pretend((i % 2 ? 8 : 24) * (int64_t)clpool_type_size(type) * (backward ? 4 : 1), true);
+        try_layer(&desc, shared_programs("generic", (clpool_direction)backward), 0, &r);
+    }
+}
+END_TEST
+
+START_TEST(the_mean_of_a_huge_plane_keeps_its_accuracy)
+{
+    const clpool_desc desc = {
+        .ndim = 4, .shape = {1, 1, 1 << 11, 1 << 11}, .adaptive_output = {1, 1}};
+    float *plane = constant_tensor(CLPOOL_FLOAT32, 1 << 22, 0.1);
+    pretend(1 << 14, true);
+    float *mean = pooled(&desc, shared_programs("generic", CLPOOL_FORWARD), plane);
+    ck_assert_float_eq_tol(*mean, 0.1F, 1e-6F);
+    free(mean);
+    free(plane);
 }
 END_TEST
 
@@ -174,6 +213,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, pieces_give_the_whole_layers_results, 0,
                         2 * sizeof modes / sizeof *modes);
     tcase_add_loop_test(tests, tuned_kernels_take_pieces, 0, full_run() ? 4 : 1);
+    tcase_add_loop_test(tests, windows_past_the_buffer_limit_are_summed_in_parts, 0,
+                        full_run() ? 7 + CLPOOL_TYPE_COUNT : 2);
+    tcase_add_test(tests, the_mean_of_a_huge_plane_keeps_its_accuracy);
     tcase_add_loop_test(tests, a_plane_past_the_buffer_limit_needs_few_programs, 0, 2);
     tcase_add_loop_test(tests, whole_images_run_on_the_plans_own_kernel, 0, 2);
     tcase_add_test(tests, overlapping_tensors_are_refused_on_a_device_that_copies);

@@ -2,11 +2,12 @@
 #include "base/error.h"
 #include "convenience/group/plan.h"
 
-/* The progress of all shares, as one count that only rises. */
+/* The progress of all shares, in images. What is reported only rises. */
 typedef struct {
     const clpool_run_params *params;
     pthread_mutex_t lock;
-    int64_t done, reported, total;
+    double done[CLPOOL_MAX_GROUP_DEVICES];
+    double reported, total;
 } tally_t;
 
 typedef struct {
@@ -16,23 +17,24 @@ typedef struct {
     clpool_run_params params;
     host_call_t call;
     tally_t *tally;
-    int64_t done;
+    double *done; /* in the tally */
     clpool_status status;
     pthread_t thread;
     bool has_thread;
 } share_t;
 
-static void count_progress(void *user, int64_t done, int64_t total)
+static void count_progress(void *user, double fraction)
 {
-    (void)total;
     share_t *share = user;
     tally_t *tally = share->tally;
     pthread_mutex_lock(&tally->lock);
-    tally->done += done - share->done;
-    share->done = done;
-    if (tally->done > tally->reported) {
-        tally->reported = tally->done;
-        tally->params->progress(tally->params->user, tally->done, tally->total);
+    *share->done = fraction * (double)share->call.target.view.size[DIM_N];
+    double done = 0;
+    for (size_t i = 0; i < COUNT_OF(tally->done); i++)
+        done += tally->done[i];
+    if (done > tally->reported) {
+        tally->reported = done;
+        tally->params->progress(tally->params->user, done / tally->total);
     }
     pthread_mutex_unlock(&tally->lock);
 }
@@ -77,6 +79,7 @@ static size_t make_shares(clpool_group_plan *plan, const host_call_t *call, cons
             .call = {images_of(call->source, first, images[i]),
                      images_of(call->target, first, images[i]), &share->params},
             .tally = tally,
+            .done = &tally->done[i],
         };
     }
     return count;
@@ -117,7 +120,7 @@ clpool_status group_plan_run_shares(clpool_group_plan *plan, const host_call_t *
                                     const int64_t images[CLPOOL_MAX_GROUP_DEVICES],
                                     clpool_error *error)
 {
-    tally_t tally = {.params = call->params, .total = view_elements(&call->target.view)};
+    tally_t tally = {.params = call->params, .total = (double)call->target.view.size[DIM_N]};
     share_t shares[CLPOOL_MAX_GROUP_DEVICES];
     const size_t count = make_shares(plan, call, images, &tally, shares);
     pthread_mutex_init(&tally.lock, NULL);

@@ -1,0 +1,20 @@
+/* The argument of parts.cl. The host passes it by value, so both compile this file. */
+#ifndef CLPOOL_PART_H
+#define CLPOOL_PART_H
+
+/* Indices along depth, height and width. */
+typedef struct {
+    int first[3], count[3];
+} block_t;
+
+/* One plane's worth of either tensor, each dense in its buffer. */
+typedef struct {
+    block_t sources, targets;
+    int slices;   /* work-items for each target */
+    int is_first; /* of these targets' parts, so their sums start from zero */
+} part_t;
+
+/* No cascade_t is larger. */
+#define PART_SUM_BYTES 64
+
+#endif

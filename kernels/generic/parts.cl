@@ -1,0 +1,82 @@
+/* Windows that no buffer can hold. add_part() runs once for each block of sources, and adds them to
+ * sums that stay on the device. Then finish_parts() turns those into results.
+ *
+ * The geometry is the whole layer's, so windows and divisors need no adjusting.
+ */
+#include "common/kernel.h"
+#include "generic/part.h"
+
+typedef struct {
+    int d, h, w;
+} point_t;
+
+INLINE point_t point_at(index_t index, int height, int width)
+{
+    const point_t point = {(int)(index / width / height), (int)(index / width % height),
+                           (int)(index % width)};
+    return point;
+}
+
+INLINE point_t target_at(block_t targets, index_t index)
+{
+    const point_t within = point_at(index, targets.count[1], targets.count[2]);
+    const point_t point = {targets.first[0] + within.d, targets.first[1] + within.h,
+                           targets.first[2] + within.w};
+    return point;
+}
+
+INLINE span_t clipped(span_t span, int first, int count)
+{
+    const int skipped = divide_up(greater(first - span.first, 0), span.step);
+    const int reached = divide_up(greater(first + count - span.first, 0), span.step);
+    span.count = greater(lesser(reached, span.count) - skipped, 0);
+    span.first += span.count > 0 ? skipped * span.step : 0;
+    return span;
+}
+
+kernel void add_part(global const element_t *source, global cascade_t *sums, geometry_t argument,
+                     part_t part)
+{
+    const geometry_t g = bind_geometry(argument);
+    const block_t held = part.sources;
+    const index_t item = (index_t)get_global_id(0);
+    const point_t t = target_at(part.targets, item / part.slices);
+    const span_t depths = clipped(sources_of(g.d, t.d), held.first[0], held.count[0]);
+    const span_t rows = clipped(sources_of(g.h, t.h), held.first[1], held.count[1]);
+    const span_t columns = clipped(sources_of(g.w, t.w), held.first[2], held.count[2]);
+    const index_t taps = (index_t)depths.count * rows.count * columns.count;
+    const index_t end = taps * (item % part.slices + 1) / part.slices;
+    const cascade_t nothing = {0};
+    cascade_t sum = part.is_first ? nothing : sums[item];
+    for (index_t tap = taps * (item % part.slices) / part.slices; tap < end;) {
+        const point_t at = point_at(tap, rows.count, columns.count);
+        const int d = depths.first + at.d * depths.step;
+        const int h = rows.first + at.h * rows.step;
+        const sum_t row_weight = source_weight(g.d, t.d, d) * source_weight(g.h, t.h, h);
+        const index_t row =
+            ((index_t)(d - held.first[0]) * held.count[1] + h - held.first[1]) * held.count[2];
+        for (int k = at.w; k < columns.count && tap < end; k++, tap++) {
+            const int w = columns.first + k * columns.step;
+            const sum_t factor = row_weight * source_weight(g.w, t.w, w);
+            if (factor != 0)
+                cascade_add(&sum, factor * load_sum(source + row + (w - held.first[2]), g.scaling));
+        }
+    }
+    sums[item] = sum;
+}
+
+kernel void finish_parts(global element_t *target, global const cascade_t *sums,
+                         geometry_t argument, part_t part)
+{
+    const geometry_t g = bind_geometry(argument);
+    const index_t item = (index_t)get_global_id(0);
+    const point_t t = target_at(part.targets, item);
+    cascade_t sum = {0};
+    for (int i = 0; i < part.slices && !part.is_first; i++) {
+        const cascade_t slice = sums[item * part.slices + i];
+        cascade_add(&sum, cascade_total(&slice));
+    }
+    const sum_t norm =
+        layer_norm(g) * target_norm(g.d, t.d) * target_norm(g.h, t.h) * target_norm(g.w, t.w);
+    store_mean(target + item, cascade_total(&sum), norm, g.scaling);
+}
