@@ -26,5 +26,7 @@ def context_for(device: Any) -> _native.Context:
     if device is None or isinstance(device, str | int):
         return own_context(_native.find_device(None if device is None else str(device)))
     if not hasattr(device, "flush"):
-        raise TypeError(f"device must be a name, an index, a Group or a PyOpenCL queue, not {device!r}")
+        raise TypeError(
+            f"device must be a name, an index, a Group or a PyOpenCL queue, not {device!r}"
+        )
     return callers_context(device.context, device.device)

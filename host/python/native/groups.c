@@ -80,7 +80,8 @@ PyObject *group_plan_object(PyObject *group_and_split, const clpool_desc *desc,
 
 clpool_group_plan *as_group_plan(PyObject *capsule)
 {
-    return PyCapsule_IsValid(capsule, GROUP_PLAN) ? PyCapsule_GetPointer(capsule, GROUP_PLAN) : NULL;
+    return PyCapsule_IsValid(capsule, GROUP_PLAN) ? PyCapsule_GetPointer(capsule, GROUP_PLAN)
+                                                  : NULL;
 }
 
 static PyObject *placement(PyObject *Py_UNUSED(module), PyObject *args)

@@ -55,7 +55,8 @@ PyMODINIT_FUNC PyInit__native(void) // NOLINT(bugprone-reserved-identifier)
                                      .m_methods = layer_functions};
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddFunctions(module, device_functions) < 0 ||
-                   PyModule_AddFunctions(module, group_functions) < 0 || PyModule_AddStringConstant(module, "version", clpool_version()) < 0))
+                   PyModule_AddFunctions(module, group_functions) < 0 ||
+                   PyModule_AddStringConstant(module, "version", clpool_version()) < 0))
         Py_CLEAR(module);
     return module;
 }
