@@ -33,6 +33,51 @@ static scan_t window_scan(axis_t a, int width, int lag)
     return scan;
 }
 
+/* The x with x * a = 1, modulo m; a and m are coprime. */
+static int64_t modular_inverse(int64_t a, int64_t m)
+{
+    int64_t x = 0;
+    int64_t next_x = 1;
+    for (int64_t rest = m; a != 0;) {
+        const int64_t following_x = x - rest / a * next_x;
+        const int64_t following = rest % a;
+        x = next_x;
+        next_x = following_x;
+        rest = a;
+        a = following;
+    }
+    return (x + m) % m;
+}
+
+/* The outputs after the first whose windows may start past the end of the one before. Adaptive bins
+ * do so only where they meet exactly. */
+static span_t possibly_apart(axis_t a)
+{
+    span_t outputs = {1, 0, 1};
+    if (a.adaptive) {
+        const int common = greatest_common_divisor(a.bin_inputs, a.bin_outputs);
+        outputs.step = a.bin_outputs / common;
+        const int64_t inverse = modular_inverse(a.bin_inputs / common, outputs.step);
+        outputs.first = outputs.step - (int)(a.bin_phase / common * inverse % outputs.step);
+    }
+    outputs.count = divide_up(greater(a.outputs - outputs.first, 0), outputs.step);
+    return outputs;
+}
+
+/* How many windows start in a vector that the one before has reached. The pattern recurs, so one
+ * period tells it for an axis of any length. */
+static int repeated_steps(axis_t a, int width)
+{
+    const span_t outputs = possibly_apart(a);
+    int repeats = greater(a.outputs - 1, 0);
+    for (int i = 0; i < lesser(outputs.count, width); i++) {
+        const int o = outputs.first + i * outputs.step;
+        if (floor_div(axis_start(a, o), width) > floor_div(axis_end(a, o - 1) - 1, width))
+            repeats -= divide_up(outputs.count - i, width);
+    }
+    return repeats;
+}
+
 static scan_t bins_scan(axis_t a, int width, bool may_repeat)
 {
     scan_t scan = scan_through(a, width, 0);
@@ -41,9 +86,8 @@ static scan_t bins_scan(axis_t a, int width, bool may_repeat)
     scan.begin = (quotient_t){axis_start(a, 0), a.bin_phase};
     scan.end =
         (quotient_t){axis_end(a, 0), (a.bin_phase + greater(a.bin_inputs - 1, 0)) % scan.modulus};
-    for (int o = 1; o < a.outputs && may_repeat; o++)
-        scan.steps +=
-            floor_div(axis_start(a, o), width) <= floor_div(axis_end(a, o - 1) - 1, width);
+    if (may_repeat)
+        scan.steps += repeated_steps(a, width);
     return scan;
 }
 

@@ -107,11 +107,25 @@ START_TEST(resolving_and_choosing_never_walk_an_axis)
 }
 END_TEST
 
+START_TEST(scheduling_on_an_fpga_never_walks_an_axis)
+{
+    const clpool_plan_params params = {.kernels = "fpga",
+                                       .profile = &clpool_context_device(test_context())->profile};
+    clpool_choice choice;
+    for (int i = 0; i < 1000; i++) {
+        const clpool_desc desc = {
+            .ndim = 3, .shape = {1, 1, BILLION}, .adaptive_output = {BILLION / 3 + i}};
+        ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_alarm, clear_alarm);
     tcase_add_test(tests, what_cannot_be_instant_is_refused);
     tcase_add_test(tests, resolving_and_choosing_never_walk_an_axis);
+    tcase_add_test(tests, scheduling_on_an_fpga_never_walks_an_axis);
     tcase_add_loop_test(tests, a_window_of_a_billion_over_a_tiny_input_is_instant, 0,
                         FAMILY_COUNT + 1);
 }
