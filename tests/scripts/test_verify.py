@@ -97,6 +97,16 @@ def test_nothing_to_check_is_not_a_pass(tmp_path):
     assert "needs a file" in refusal("verify", "--channels", "67", status=2)
 
 
+@pytest.mark.parametrize(
+    ("case", "kernels"), [(CASE | {"quirks": ["float_tie"]}, "generic"), (CASE, "cpu_spread")]
+)
+def test_skipping_everything_is_not_a_pass(tmp_path, case, kernels):
+    (tmp_path / "case.jsonl").write_text(json.dumps(case))
+    result = clpool("verify", tmp_path / "case.jsonl", "--kernels", kernels, status=1)
+    assert result.stdout.endswith("\n0 passed, 0 failed, 1 skipped\n")
+    assert "nothing was checked" in result.stderr
+
+
 def test_with_no_file_the_variants_are_swept():
     result = clpool("verify", "--kernels", "generic", "--programs", "1")
     assert "generic_gather, runtime binding: 25 layers" in result.stderr

@@ -53,5 +53,12 @@ int tally_finish(tally *counts, const clpool_profile *device)
         print_totals(counts, device, failed);
     json_decref(counts->failures);
     json_decref(counts->variants);
+    if (failed == 0 && counts->passed == 0) {
+        fflush(stdout);
+        fputs("clpool: nothing was checked: each case records a framework's bug, or is one that "
+              "this device or these kernels do not take\n",
+              stderr);
+        return EXIT_FAILURE;
+    }
     return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -19,7 +19,8 @@ tally tally_create(bool json);
 void tally_failure(tally *counts, const char *name, const char *message);
 void tally_variant(tally *counts, const char *variant, int64_t passes);
 
-/* Prints the totals, releases the tally, and returns the exit status. */
+/* Prints the totals, releases the tally, and returns the exit status: a failure also if no case
+ * was checked. */
 int tally_finish(tally *counts, const clpool_profile *device);
 
 #endif

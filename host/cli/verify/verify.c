@@ -193,7 +193,8 @@ const command verify_command = {
         "With files, it checks their shapes, outputs, gradients and refusals, and skips the cases "
         "that\n"
         "record a framework's bug. With none, it runs every variant on random layers.\n"
-        "The last line is \"N passed, N failed, N skipped\", and a failure gives exit status 1.\n",
+        "The last line is \"N passed, N failed, N skipped\", and a failure gives exit status 1.\n"
+        "So does a run that skipped everything.\n",
     .examples = "  clpool verify\n"
                 "  clpool verify --device gpu --kernels gpu --programs 11\n"
                 "  clpool verify tests/data/conformance/*.jsonl --kernels cpu --channels 67\n",
