@@ -40,6 +40,14 @@ static bool slice_is(slice_t slice, const char *text)
     return slices_equal(slice, (slice_t){text, (int)strlen(text)});
 }
 
+/* A call that is pasted from Python leaves a comma after each value. */
+static slice_t value_in(const char *text)
+{
+    const slice_t value = slice_trim(text, strlen(text));
+    const bool has_comma = value.length > 0 && value.text[value.length - 1] == ',';
+    return has_comma ? slice_trim(value.text, (size_t)value.length - 1) : value;
+}
+
 clpool_status split_arguments(const char *const *texts, arguments_t *arguments, clpool_error *error)
 {
     *arguments = (arguments_t){0};
@@ -48,7 +56,7 @@ clpool_status split_arguments(const char *const *texts, arguments_t *arguments, 
         if (!equals)
             return INVALID(error, "'%.80s' is not name=value", *texts);
         const slice_t name = slice_trim(*texts, (size_t)(equals - *texts));
-        const slice_t value = slice_trim(equals + 1, strlen(equals + 1));
+        const slice_t value = value_in(equals + 1);
         if (value.length == 0)
             return INVALID(error, "'%.80s' has no value after the =", *texts);
         bool repeated = slice_is(name, "api") && arguments->api.length > 0;

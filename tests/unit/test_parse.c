@@ -25,8 +25,9 @@ static clpool_desc parsed(clpool_desc desc, const char *like, const char *const 
 }
 
 static const char *const three_by_two[] = {
-    "kernel=3x2",    "kernel=3X2",       "kernel=3,2",     "kernel=(3, 2)",    "kernel=[3,2]",
-    "kernel=(3,2,)", " kernel = [3 2] ", "kernel='3 x 2'", "kernel=\"[3,2]\"", "kernel=3,2\r\n",
+    "kernel=3x2",       "kernel=3X2",     "kernel=3,2",       "kernel=(3, 2)",
+    "kernel=[3,2]",     "kernel=(3,2,)",  " kernel = [3 2] ", "kernel='3 x 2'",
+    "kernel=\"[3,2]\"", "kernel=3,2\r\n", "kernel=(3,2),",    "kernel='3x2', ",
 };
 
 START_TEST(lists_are_read_as_people_write_them)
@@ -41,6 +42,7 @@ static const char *const not_a_kernel[] = {
     "kernel=3x",
     "kernel=x3",
     "kernel=3,,3",
+    "kernel=,",
     "kernel=(3,3]",
     "kernel=[3,3",
     "kernel=3,3)",
