@@ -13,7 +13,7 @@ int sources_along(const problem_t *problem, axis_t a)
     if (!problem->backward)
         return axis_has_real_padding(a) ? a.window : lesser(a.window, a.size);
     if (a.adaptive)
-        return lesser(divide_up(a.outputs, a.size) + 1, a.outputs);
+        return lesser(divide_up(a.bin_outputs, a.bin_inputs) + 1, a.outputs);
     return lesser(divide_up(axis_end(a, 0) - axis_start(a, 0), a.stride),
                   lesser(a.window, a.outputs));
 }
@@ -23,6 +23,13 @@ double most_sources(const problem_t *problem)
     const geometry_t *g = &problem->geometry;
     return (double)sources_along(problem, g->d) * sources_along(problem, g->h) *
            sources_along(problem, g->w);
+}
+
+int most_separable_terms(const problem_t *problem)
+{
+    /* Each addition can lose 2^-24, so float32's bound allows 167, some of which go on the norms.
+     * The other types have precision to spare. */
+    return problem->type == CLPOOL_FLOAT32 ? 144 : 2 * LONGEST_PLAIN_SUM;
 }
 
 double target_rows(const problem_t *problem, const geometry_t *g)

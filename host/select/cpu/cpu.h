@@ -42,6 +42,9 @@ int sources_along(const problem_t *problem, axis_t a);
 /* The most sources that one target sums. */
 double most_sources(const problem_t *problem);
 
+/* The most terms, over all axes, that a separable sum may add one by one. */
+int most_separable_terms(const problem_t *problem);
+
 /* The target rows of one channel of one image. */
 double target_rows(const problem_t *problem, const geometry_t *g);
 

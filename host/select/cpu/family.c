@@ -18,9 +18,11 @@ const family_t cpu_family = {"cpu", CL_DEVICE_TYPE_CPU, variants};
 
 int native_lanes(const request_t *request)
 {
-    const int64_t width = request->device->vector_width * 4 / problem_sum_size(request->problem);
+    /* The kernels count on a vector being at most a cache line. */
+    const int64_t floats = min64(request->device->vector_width, 16);
+    const int64_t width = floats * 4 / problem_sum_size(request->problem);
     int lanes = FEWEST_LANES;
-    while (lanes < 16 && lanes * 2 <= width)
+    while (lanes * 2 <= width)
         lanes *= 2;
     return lanes;
 }

@@ -8,6 +8,14 @@
 /* From this overlap on, sliding down the height is faster than summing each window. */
 #define SLIDING_OVERLAP 4.5
 
+static bool slides(const problem_t *problem)
+{
+    const axis_t h = problem->geometry.h;
+    return (double)h.window * h.outputs >= SLIDING_OVERLAP * h.size && !h.adaptive &&
+           h.dilation == 1 && (!problem->backward || h.stride == 1) &&
+           h.window <= 2 * LONGEST_PLAIN_SUM;
+}
+
 static const char *refuse_windows(const problem_t *problem)
 {
     const geometry_t *g = &problem->geometry;
@@ -16,7 +24,8 @@ static const char *refuse_windows(const problem_t *problem)
     /* These are summed plainly, and their errors add. */
     const int64_t terms = (int64_t)sources_along(problem, g->d) + sources_along(problem, g->h) +
                           (g->w.adaptive ? sources_along(problem, g->w) : 0);
-    return terms > 2 * LONGEST_PLAIN_SUM ? "the window is too tall" : refuse_long_padding(problem);
+    const int most = slides(problem) ? 2 * LONGEST_PLAIN_SUM : most_separable_terms(problem);
+    return terms > most ? "the window is too tall" : refuse_long_padding(problem);
 }
 
 /* Whether output o's window holds each value that its padding repeats. */
@@ -32,8 +41,10 @@ static bool holds_its_padding(axis_t a, int o)
 static int64_t widest_tile(const problem_t *problem, axis_t w, int64_t positions)
 {
     if (w.adaptive) {
-        const int64_t sources = problem->backward ? w.outputs : w.size;
-        return min64((positions - 2) * targets_of(problem, w) / sources, positions);
+        /* The whole layer's sizes give the bins' lengths, which a piece's own do not. */
+        const int64_t sources = problem->backward ? w.bin_outputs : w.bin_inputs;
+        const int64_t targets = problem->backward ? w.bin_inputs : w.bin_outputs;
+        return min64((positions - 2) * targets / sources, positions);
     }
     const int64_t slack = positions - (axis_end(w, 0) - axis_start(w, 0));
     return floor_div(slack, problem->backward ? 1 : w.stride) + 1;
@@ -77,10 +88,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     while (request->specialised && lanes > FEWEST_LANES && lanes > row_length)
         lanes /= 2;
 
-    const bool sliding = (double)g->h.window * g->h.outputs >= SLIDING_OVERLAP * g->h.size &&
-                         !g->h.adaptive && g->h.dilation == 1 &&
-                         (!problem->backward || g->h.stride == 1) &&
-                         g->h.window <= 2 * LONGEST_PLAIN_SUM;
+    const bool sliding = slides(problem);
     const int64_t memory = request->device->local_memory / problem_sum_size(problem) / lanes;
     const int64_t line_length =
         min64(memory / (sliding ? 4 : 1) / ARRAYS_PER_LINE * lanes, LONGEST_LINE);

@@ -31,7 +31,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
                       ? elements * (2 + taps) + 10.0 * (double)targets_of(problem, a)
                       : 0;
     }
-    if (largest > (double)capacity || capacity < lanes || terms > 2 * LONGEST_PLAIN_SUM)
+    if (largest > (double)capacity || capacity < lanes || terms > most_separable_terms(problem))
         return "a plane or a window is too large";
 
     recipe->lanes = lanes;

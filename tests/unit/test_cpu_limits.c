@@ -1,0 +1,102 @@
+/* The cpu variants take only what their kernels have the room and the precision for. */
+#include "select/select.h"
+#include "support/support.h"
+#include "support/tensors.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const clpool_profile wide_core = {.type = CL_DEVICE_TYPE_CPU,
+                                         .compute_units = 2,
+                                         .max_group_size = 1,
+                                         .vector_width = 16,
+                                         .local_memory = 1 << 20,
+                                         .has_float64 = true};
+
+static long defined_value(const clpool_choice *choice, const char *name)
+{
+    const char *define = strstr(choice->defines, name);
+    ck_assert_ptr_nonnull(define);
+    return strtol(define + strlen(name) + 1, NULL, 10);
+}
+
+static void assert_tiles_fit_the_line(const problem_t *problem)
+{
+    const request_t request = {.problem = problem, .device = &wide_core};
+    selection_t selection;
+    ASSERT_OK(select_variant(&request, "cpu_lines", &selection, &failure));
+    const long room =
+        defined_value(&selection.choice, "CLPOOL_LINE_LENGTH") - 2L * selection.recipe.lanes;
+    const axis_t w = selection.geometry.w;
+    const int width = selection.geometry.tiling[0];
+    for (int first = 0; first < w.size; first += width)
+        ck_assert_int_le(axis_outputs_reaching(w, first, lesser(first + width, w.size) - 1).count,
+                         room);
+}
+
+/* A piece's halo has few outputs, so its own sizes understate the outputs of each input. */
+START_TEST(pieces_of_an_upsampling_gradient_fit_the_line)
+{
+    for (int64_t outputs = 9001; outputs < 25000; outputs += 300) {
+        const clpool_desc desc = {
+            .type = CLPOOL_FLOAT16, .ndim = 3, .shape = {1, 1, 100}, .adaptive_output = {outputs}};
+        const clpool_resolved layer = resolved(&desc);
+        problem_t whole;
+        ASSERT_OK(problem_of(&layer, true, &whole, &failure));
+        for (int64_t count = 1; count < 95; count++) {
+            const box_t wanted = {.first[DIM_W] = 3, .count = {1, 1, 1, 1, count}};
+            const piece_t piece = problem_piece(&whole, &wanted);
+            assert_tiles_fit_the_line(&piece.problem);
+        }
+    }
+}
+END_TEST
+
+/* The kernels step through memory in lines of 64 bytes, so no vector may be longer. */
+START_TEST(no_vector_is_longer_than_a_line)
+{
+    clpool_profile profile = wide_core;
+    profile.vector_width = 32;
+    const clpool_desc desc = {
+        .type = CLPOOL_FLOAT64, .ndim = 3, .shape = {1, 1, 999}, .kernel = {2}};
+    clpool_choice choice;
+    ASSERT_OK(clpool_choose(&desc, &(clpool_plan_params){.profile = &profile}, &choice, &failure));
+    ck_assert_int_eq(defined_value(&choice, "CLPOOL_LANES"), 8);
+}
+END_TEST
+
+/* Added to 1 one by one, each of these small terms is lost. */
+START_TEST(small_terms_after_a_large_one_are_within_the_bound)
+{
+    const float small = 0x1p-24F;
+    const int64_t heights[] = {128, 142, 250};
+    for (size_t i = 0; i < sizeof heights / sizeof *heights; i++) {
+        const int64_t height = heights[i];
+        const clpool_desc desc = {.ndim = 4, .shape = {1, 1, height, 2}, .kernel = {height, 1}};
+        float *input = constant_tensor(CLPOOL_FLOAT32, 2 * height, small);
+        input[0] = 1;
+        const double want = (1 + (double)(height - 1) * small) / (double)height;
+        const char *variant;
+        for (size_t v = 0; (variant = clpool_variant_name(v)); v++) {
+            clpool_plan_params params = shared_programs(variant, CLPOOL_FORWARD);
+            params.profile = &clpool_context_device(test_context())->profile;
+            if (strncmp(variant, "cpu_", 4) != 0 ||
+                clpool_choose(&desc, &params, &(clpool_choice){0}, NULL) != CLPOOL_OK)
+                continue;
+            float *output = pooled(&desc, params, input);
+            ck_assert_msg(fabs(output[0] - want) <= 1e-5 * want, "%s, %d rows: off by %.3g",
+                          variant, (int)height, fabs(output[0] - want) / want);
+            free(output);
+        }
+        free(input);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
+    tcase_add_test(tests, no_vector_is_longer_than_a_line);
+    tcase_add_test(tests, small_terms_after_a_large_one_are_within_the_bound);
+}
