@@ -1,5 +1,5 @@
 /* Any window, either direction, summed separably. For each target row, an item sums the source rows
- * over the window's depth and height into a line, and line.h sums that along the width.
+ * over the window's depth and height into a line, and line_sums.h sums that along the width.
  *
  * With CLPOOL_SLIDING, the height costs three additions whatever the window. Rows come in blocks of
  * one window, so each window is a suffix of one block and a prefix of the next. A ring holds the
@@ -9,7 +9,7 @@
  * Lint with: -DCLPOOL_BLOCKED=0 -DCLPOOL_SLIDING=1 -DCLPOOL_LINE_LENGTH=256
  * Lint with: -DCLPOOL_RING_VECTORS=64
  */
-#include "cpu/line.h"
+#include "cpu/line_sums.h"
 
 #define TILE_WIDTH(g) ((g).tiling[0])  /* of a work unit, in target columns */
 #define BAND_HEIGHT(g) ((g).tiling[1]) /* likewise, in target rows */
@@ -63,17 +63,26 @@ INLINE void write_row(geometry_t g, const band_t *band, int row)
                   band->norm * target_norm(g.h, row));
 }
 
+INLINE void fill_line(geometry_t g, const band_t *band, span_t taps)
+{
+    for (int v = 0; v * LANES < source_length(g, band); v++) {
+        const int x = vector_start(g, band, v);
+        sum_tv sum = NOTHING;
+        for (int j = 0; j < taps.count; j++)
+            sum += depth_sum(g, band, tap_source(g.h, taps, j), x);
+        put_sources(g, band->line, band->tile, x, sum);
+    }
+}
+
+/* Backward, the rows under one stride often have the same sources, and so the same line. */
 INLINE void pool_directly(geometry_t g, const band_t *band)
 {
+    span_t held = {0, -1, 0};
     for (int row = band->first_row; row < band->end_row; row++) {
         const span_t taps = taps_of(g.h, row);
-        for (int v = 0; v * LANES < source_length(g, band); v++) {
-            const int x = vector_start(g, band, v);
-            sum_tv sum = NOTHING;
-            for (int j = 0; j < taps.count; j++)
-                sum += depth_sum(g, band, tap_source(g.h, taps, j), x);
-            put_sources(g, band->line, band->tile, x, sum);
-        }
+        if (!CLPOOL_BACKWARD || taps.first != held.first || taps.count != held.count)
+            fill_line(g, band, taps);
+        held = taps;
         write_row(g, band, row);
     }
 }

@@ -55,4 +55,36 @@ INLINE sum_tv phase_of(const sum_tv *vectors, int stride, int phase)
     return picked;
 }
 
+/* The bits in the size of a window that is summed by doubling. */
+#define WINDOW_BITS 6
+
+/* The last vector that each stage of doubled_sums() saw, to shift lanes in from. */
+typedef struct {
+    sum_tv doubled[WINDOW_BITS], joined[WINDOW_BITS];
+} stages_t;
+
+INLINE sum_tv delayed(sum_tv *last, sum_tv sums, int lanes)
+{
+    const neighbours_t sequence = {*last, sums};
+    *last = sums;
+    return shifted(sequence, -lanes);
+}
+
+/* Given each vector of a sequence in turn, the sums of the `taps` taps, `step` apart, that end in
+ * each lane. It doubles runs of 1, 2, 4... taps, and joins those whose bit is set in `taps`. Half a
+ * window must span no more than a vector. */
+INLINE sum_tv doubled_sums(stages_t *stages, int taps, int step, sum_tv values)
+{
+    sum_tv run = values;
+    sum_tv sums = NOTHING;
+    FOR_EACH (bit, WINDOW_BITS) {
+        const int length = 1 << bit;
+        if (taps & length)
+            sums += delayed(&stages->joined[bit], run, taps % length * step);
+        if (taps >= 2 * length)
+            run += delayed(&stages->doubled[bit], run, length * step);
+    }
+    return sums;
+}
+
 #endif

@@ -5,7 +5,8 @@
 
 #include "cpu/memory.h"
 
-#define CPU_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1))) void
+/* The hint spares Intel's compiler from also building a copy that is vectorised across items. */
+#define CPU_KERNEL kernel __attribute__((reqd_work_group_size(1, 1, 1), vec_type_hint(float4))) void
 
 /* bind_geometry(), for a kernel that needs its window as constants in every build. Without
  * specialisation, CLPOOL_WINDOW gives the window, stride and leading pad that the last CLPOOL_RANK
@@ -133,11 +134,21 @@ typedef struct {
     span_t d, h, w;
 } box_t;
 
+/* The sources that a target away from the edges has along an axis, or the most that it has. */
+INLINE int usual_count(axis_t a)
+{
+    return CLPOOL_BACKWARD ? divide_up(a.window, a.stride) : a.window;
+}
+
 /* Forward, the positions of the taps of target t; backward, the outputs that read it. With
  * tap_source(), it stands in for sources_of() and multiplicity() where the padding is short. */
 INLINE span_t taps_of(axis_t a, int t)
 {
-    return CLPOOL_BACKWARD ? sources_of(a, t) : axis_taps(a, t);
+    span_t taps = CLPOOL_BACKWARD ? sources_of(a, t) : axis_taps(a, t);
+    /* This changes nothing, but shows the compiler how short the loops are. */
+    if (CLPOOL_BACKWARD && CLPOOL_SPECIALISED && !CLPOOL_ADAPTIVE && a.dilation == 1)
+        taps.count = lesser(taps.count, usual_count(a));
+    return taps;
 }
 
 /* Whether no earlier target has read a tap, so that what follows it is yet to be fetched. */
@@ -146,12 +157,6 @@ INLINE bool is_first_use(axis_t a, span_t taps, int i)
     if (CLPOOL_BACKWARD)
         return i == taps.count - 1;
     return a.adaptive || a.outputs == 1 || a.window <= a.stride || i >= taps.count - a.stride;
-}
-
-/* The sources that a target away from the edges has along an axis, or the most that it has. */
-INLINE int usual_count(axis_t a)
-{
-    return CLPOOL_BACKWARD ? divide_up(a.window, a.stride) : a.window;
 }
 
 INLINE int tap_source(axis_t a, span_t taps, int i)

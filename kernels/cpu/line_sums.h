@@ -1,0 +1,116 @@
+/* Summing a filled line along its width, and writing the targets. */
+#ifndef CLPOOL_CPU_LINE_SUMS_H
+#define CLPOOL_CPU_LINE_SUMS_H
+
+#include "cpu/line.h"
+
+/* A wider window is summed in levels, each of which widens the one before by RADIX. */
+#define WIDEST_DIRECT_SUM 9
+#define RADIX_BITS 2
+#define RADIX (1 << RADIX_BITS)
+
+INLINE sum_tv strided_sum(const local sum_t *from, int count, int step)
+{
+    sum_tv sum = NOTHING;
+    FOR_EACH (i, WIDEST_DIRECT_SUM)
+        if (i < count)
+            sum += read_sums(from + i * step);
+    return sum;
+}
+
+/* The sums of `taps` taps that start at x and after. Past WIDEST_DIRECT_SUM taps, line.sums must
+ * hold those of taps / RADIX. */
+INLINE sum_tv window_sums(geometry_t g, line_t line, int taps, int x)
+{
+    const int step = pixel_length(g) * g.w.dilation;
+    if (taps <= WIDEST_DIRECT_SUM)
+        return strided_sum(line.values + x, taps, step);
+    return strided_sum(line.sums + x, RADIX, taps / RADIX * step) +
+           strided_sum(line.values + x + taps / RADIX * RADIX * step, taps % RADIX, step);
+}
+
+/* Sets line.sums to the sums of `taps` taps. Ascending, it reads only what it has yet to write. */
+INLINE void sum_level(geometry_t g, line_t line, tile_t tile, int taps)
+{
+    const int starts = (tile.positions - (taps - 1) * g.w.dilation) * pixel_length(g);
+    for (int x = 0; x < starts; x += LANES)
+        write_sums(line.sums + x, window_sums(g, line, taps, x));
+}
+
+INLINE void sum_lower_levels(geometry_t g, line_t line, tile_t tile)
+{
+#if CLPOOL_SPECIALISED
+#pragma unroll
+#endif
+    for (int shift = 6 * RADIX_BITS; shift > 0; shift -= RADIX_BITS)
+        if (g.w.window >> (shift - RADIX_BITS) > WIDEST_DIRECT_SUM)
+            sum_level(g, line, tile, g.w.window >> shift);
+}
+
+INLINE sum_t pick_target(geometry_t g, line_t line, int x)
+{
+    const int pixel = pixel_length(g);
+    if (!CLPOOL_ADAPTIVE)
+        return line.sums[line.firsts[x]];
+    const local sum_t *taps = line.values + line.firsts[x];
+    if (pixel == 1 && !CLPOOL_BACKWARD && g.w.window <= LANES)
+        return sum_of_lanes(
+            add_where(NOTHING, read_sums(taps), lanes_below(LANE_NUMBERS, line.counts[x])));
+    sum_t sum = NOTHING.x;
+    for (int i = 0; i < line.counts[x]; i++)
+        sum += taps[i * pixel];
+    return sum;
+}
+
+/* The sums of the tile's targets from flat index x on, of which `count` are left. */
+INLINE sum_tv target_sums(geometry_t g, line_t line, int x, int count)
+{
+    const int spacing = target_spacing(g.w);
+    if (picks_targets(g)) {
+        sum_lanes_t picked = {0};
+        for (int i = 0; i < lesser(count, LANES); i++)
+            picked.lane[i] = pick_target(g, line, x + i);
+        return picked.vector;
+    }
+    const sum_tv sums = window_sums(g, line, g.w.window, x * spacing);
+    if (spacing == 1 || CLPOOL_BLOCKED)
+        return sums;
+    return even_lanes(sums, window_sums(g, line, g.w.window, 2 * x + LANES));
+}
+
+INLINE bool sums_by_doubling(geometry_t g)
+{
+    return CLPOOL_SPECIALISED && !CLPOOL_ADAPTIVE && target_spacing(g.w) == 1 && g.w.window > 3 &&
+           g.w.window / 2 * pixel_length(g) * g.w.dilation <= LANES;
+}
+
+/* Sums a filled line along its width, and writes the tile's targets, the first of them at `to`. */
+INLINE void write_targets(geometry_t g, line_t line, tile_t tile, global element_t *to, sum_t norm)
+{
+    if (axis_has_real_padding(g.w))
+        fill_padding(g, line, tile);
+    const int step = pixel_length(g) * g.w.dilation;
+    const int first_end = (g.w.window - 1) * step;
+    stages_t stages = {{0}};
+    if (sums_by_doubling(g)) {
+        for (int x = first_end - divide_up(first_end, LANES) * LANES; x < first_end; x += LANES)
+            doubled_sums(&stages, g.w.window, step, read_sums(line.values + x));
+    } else if (!CLPOOL_ADAPTIVE) {
+        sum_lower_levels(g, line, tile);
+        if (picks_targets(g))
+            sum_level(g, line, tile, g.w.window);
+    }
+    const int count = tile.targets * pixel_length(g);
+    for (int x = 0; x < count; x += LANES) {
+        const sum_tv norms = CLPOOL_BACKWARD ? (sum_tv)norm : norm * column_norms(g, line, tile, x);
+        const sum_tv sums =
+            sums_by_doubling(g)
+                ? doubled_sums(&stages, g.w.window, step, read_sums(line.values + first_end + x))
+                : target_sums(g, line, x, count - x);
+        global element_t *vector = to + (CLPOOL_BLOCKED ? x / LANES * g.target.w : x);
+        fetch_ahead(vector + line.target_lead);
+        store_first(vector, finishv(sums, norms, g.scaling), CLPOOL_BLOCKED ? LANES : count - x);
+    }
+}
+
+#endif
