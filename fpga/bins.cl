@@ -10,7 +10,7 @@
  *
  * Lint with: -DCLPOOL_KERNEL_NAME=pool -DCLPOOL_VENDOR=0 -DCLPOOL_VECTOR_LANES=4
  * Lint with: -DCLPOOL_COLUMN_LANES=0 -DCLPOOL_SLOTS_W=2 -DCLPOOL_SLOTS_H=2 -DCLPOOL_SLOTS_D=2
- * Lint with: -DCLPOOL_MAX_GROUPS=8 -DCLPOOL_MAX_LINE=64 -DCLPOOL_MAX_PLANE=512
+ * Lint with: -DCLPOOL_MAX_GROUPS=8 -DCLPOOL_MAX_LINE=64 -DCLPOOL_MAX_PLANE=512 -DCLPOOL_MOVERS=0
  */
 #define SAFE_DISTANCE BINS_SAFE_DISTANCE
 #define TREE_LEVELS 4 /* log2(SAFE_DISTANCE) */
@@ -274,4 +274,5 @@ TASK kernel void CLPOOL_KERNEL_NAME(PIPELINE_PARAMETERS)
         in_line = next_address(in_line, has_row_sum, row_ends, LINE_WORDS);
         in_plane = next_address(in_plane, has_plane_sum, plane_ends, PLANE_WORDS);
     }
+    CLOSE(output);
 }

@@ -37,7 +37,16 @@ typedef struct {
     index_t jump[WALK_LEVELS + 1]; /* to the next run, by the outermost level that moves */
     int run;
     int count[WALK_LEVELS];
+    /* To or from a mover: the runs follow on in memory, and so they do in its stream. */
+    index_t packed;
 } walk_t;
+
+/* A mover's job. A packed walk is one long run. */
+typedef struct {
+    walk_t walk;
+    index_t runs, length;
+    index_t lanes;
+} move_t;
 
 /* How a sum becomes a result. An integer one is sum * multiplier / (count * denominator). */
 typedef struct {

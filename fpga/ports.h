@@ -14,7 +14,7 @@ typedef struct {
     index_t run_start, within_run;
     int left; /* in the run */
     int index[WALK_LEVELS];
-    /* Outputs that wait for a stream's vector to fill. */
+    /* Elements that wait between two vectors of a stream. */
     vector_t held;
     int held_count;
     bool flush;
@@ -54,18 +54,25 @@ INLINE port_t port_advanced(port_t port, walk_t walk, int count)
 #ifdef CLPOOL_READ_STREAM
 
 #define SOURCE_PARAMETER
-#define READ(port, job, wanted) read_stream(wanted)
+#define READ(port, job, wanted) read_stream(port, (job).source, (job).lanes, wanted)
 
-INLINE vector_t read_stream(bool wanted)
+/* In a packed stream, the last lanes of one vector wait to be the first of the next. */
+INLINE vector_t read_stream(port_t *port, walk_t walk, int lanes, bool wanted)
 {
-    vector_t v = {{0}};
-    if (wanted) {
+    const int count = wanted ? port_count(*port, lanes) : 0;
+    const int held = CLPOOL_MOVERS && walk.packed ? port->held_count : 0;
+    vector_t joined = port->held;
+    if (count > held) {
         const CLPOOL_INPUT_VECTOR received = CLPOOL_READ_STREAM();
         UNROLL
-        for (int l = 0; l < LANES; l++)
-            v.lane[l] = received.lane[l];
+        for (int l = 0; l < LANES; l++) {
+            joined.lane[l] = (element_t)(l < LANES - held ? received.lane[l] : joined.lane[l]);
+            port->held.lane[l] = received.lane[l];
+        }
     }
-    return v;
+    port->held_count = (held - count) & (LANES - 1);
+    *port = port_advanced(*port, walk, count);
+    return rotated_by(joined, -held);
 }
 
 #else
@@ -99,36 +106,52 @@ INLINE vector_t read_memory(global const element_t *source, port_t *port, walk_t
 
 #define TARGET_PARAMETER
 #define WRITE(port, job, v, count) write_stream(port, (job).target, v, count)
+#define CLOSE(port) close_stream(port)
 
-/* Columns come in any number at a time, and are packed into whole vectors. If a run's last outputs
- * overflow one, the rest go in the next iteration, which the host leaves free. */
-INLINE void write_stream(port_t *port, walk_t walk, vector_t v, int count)
+INLINE void send(vector_t v, int count)
 {
-    const int held = CLPOOL_COLUMN_LANES ? port->held_count : 0;
-    const int total = held + count;
-    const bool run_ends = count == port->left;
-    const bool full = total >= LANES;
-    const vector_t placed = rotated_by(v, -held);
-    vector_t packed;
     CLPOOL_OUTPUT_VECTOR sent;
     UNROLL
-    for (int l = 0; l < LANES; l++) {
-        packed.lane[l] = l < held ? port->held.lane[l] : placed.lane[l];
-        sent.lane[l] = l < total ? packed.lane[l] : (element_t)0;
-    }
-    const bool sends = full || run_ends || port->flush;
+    for (int l = 0; l < LANES; l++)
+        sent.lane[l] = (element_t)(l < count ? v.lane[l] : 0);
+    CLPOOL_WRITE_STREAM(sent);
+}
+
+/* Outputs come in any number at a time, and are gathered into whole vectors. Unless the stream is
+ * packed, a run's end sends what there is. If that is more than a vector of columns, the rest go in
+ * the next iteration, which the host leaves free. */
+INLINE void write_stream(port_t *port, walk_t walk, vector_t v, int count)
+{
+    const bool packed = CLPOOL_MOVERS && walk.packed;
+    const int held = CLPOOL_COLUMN_LANES || packed ? port->held_count : 0;
+    const int total = held + count;
+    const bool breaks = !packed && (CLPOOL_COLUMN_LANES ? count == port->left : count > 0);
+    const bool full = total >= LANES;
+    const vector_t placed = rotated_by(v, -held);
+    vector_t joined;
+    UNROLL
+    for (int l = 0; l < LANES; l++)
+        joined.lane[l] = (element_t)(l < held ? port->held.lane[l] : placed.lane[l]);
+    const bool sends = full || breaks || port->flush;
     if (sends)
-        CLPOOL_WRITE_STREAM(sent);
-    port->held = pick_vector(full, placed, packed);
+        send(joined, total);
+    port->held = pick_vector(full, placed, joined);
     port->held_count = sends ? greater(total - LANES, 0) : total;
-    port->flush = run_ends && total > LANES;
+    port->flush = breaks && total > LANES;
     *port = port_advanced(*port, walk, count);
+}
+
+INLINE void close_stream(port_t port)
+{
+    if (CLPOOL_MOVERS && port.held_count > 0)
+        send(port.held, port.held_count);
 }
 
 #else
 
 #define TARGET_PARAMETER , global element_t *restrict target
 #define WRITE(port, job, v, count) write_memory(target, port, (job).target, v, count)
+#define CLOSE(port) (void)(port)
 
 INLINE void write_memory(global element_t *target, port_t *port, walk_t walk, vector_t v, int count)
 {
@@ -149,5 +172,7 @@ INLINE void write_memory(global element_t *target, port_t *port, walk_t walk, ve
 #endif
 
 #define PIPELINE_PARAMETERS job_t job SOURCE_PARAMETER TARGET_PARAMETER
+
+#include "fpga/movers.h"
 
 #endif

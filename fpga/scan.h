@@ -4,7 +4,7 @@
  * of channels that fill a vector. With CLPOOL_COLUMN_LANES the lanes are adjacent columns instead,
  * and channels count as part of the batch. Three stages in turn sum along W, H and D.
  *
- * Defines: CLPOOL_KERNEL_NAME, CLPOOL_VENDOR, CLPOOL_TYPE, CLPOOL_VECTOR_LANES,
+ * Defines: CLPOOL_KERNEL_NAME, CLPOOL_VENDOR, CLPOOL_MOVERS, CLPOOL_TYPE, CLPOOL_VECTOR_LANES,
  * CLPOOL_COLUMN_LANES, CLPOOL_PADDING_MODE, CLPOOL_DIVISOR_MODE, and for each stage the vectors in
  * a word (CLPOOL_SLOTS_W, _H, _D) and the words in its buffer (CLPOOL_MAX_GROUPS, _LINE, _PLANE).
  */

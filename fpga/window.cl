@@ -12,7 +12,7 @@
  *
  * Lint with: -DCLPOOL_KERNEL_NAME=pool -DCLPOOL_VENDOR=0 -DCLPOOL_VECTOR_LANES=4
  * Lint with: -DCLPOOL_COLUMN_LANES=1 -DCLPOOL_SLOTS_W=2 -DCLPOOL_SLOTS_H=2 -DCLPOOL_SLOTS_D=2
- * Lint with: -DCLPOOL_MAX_GROUPS=8 -DCLPOOL_MAX_LINE=64 -DCLPOOL_MAX_PLANE=512
+ * Lint with: -DCLPOOL_MAX_GROUPS=8 -DCLPOOL_MAX_LINE=64 -DCLPOOL_MAX_PLANE=512 -DCLPOOL_MOVERS=0
  */
 #define SAFE_DISTANCE WINDOW_SAFE_DISTANCE
 #define SUM_LANES LANES
@@ -242,4 +242,5 @@ TASK kernel void CLPOOL_KERNEL_NAME(PIPELINE_PARAMETERS)
         in_line = next_address(in_line, has_row_sum, row_ends, CLPOOL_MAX_LINE);
         in_plane = next_address(in_plane, has_plane_sum, plane_ends, CLPOOL_MAX_PLANE);
     }
+    CLOSE(output);
 }

@@ -17,6 +17,7 @@
 typedef struct {
     const char *vendor;
     const char *folder;
+    const char *memory;
     int64_t lanes;
     int64_t on_chip_bytes;
     int64_t headroom;
@@ -34,6 +35,8 @@ static const option rows[] = {
      "a budget for all buffers, beyond which layers are tiled; default: 4194304"},
     {"--headroom", "PERCENT", OPTION_NUMBER, offsetof(settings, headroom),
      "room for this much more than the listed channels and sizes; default: none"},
+    {"--memory", "HOW", OPTION_TEXT, offsetof(settings, memory),
+     "direct, or movers: a kernel of burst loops at each end; default: movers for amd only"},
     JSON_OPTION(settings, json),
     {0},
 };
@@ -44,12 +47,16 @@ static clpool_fpga_params params_of(const settings *s)
                                           [CLPOOL_FPGA_INTEL] = "intel",
                                           [CLPOOL_FPGA_AMD] = "amd",
                                           NULL};
+    static const char *const memories[] = {"direct", "movers", NULL};
     if (!s->vendor)
         fail_usage("give --vendor intel or amd, or none for plain OpenCL C");
     if (s->lanes > INT_MAX || s->headroom > INT_MAX)
         fail_usage("%s is far too large", s->lanes > INT_MAX ? "--lanes" : "--headroom");
     return (clpool_fpga_params){
         .vendor = (clpool_fpga_vendor)parse_choice("--vendor", s->vendor, vendors),
+        .memory = s->memory ? (clpool_fpga_memory)(CLPOOL_FPGA_DIRECT +
+                                                   parse_choice("--memory", s->memory, memories))
+                            : CLPOOL_FPGA_MEMORY_UNSET,
         .lanes = (int)s->lanes,
         .on_chip_bytes = s->on_chip_bytes,
         .headroom = (int)s->headroom};

@@ -77,6 +77,7 @@ static spec_t spec_for(const cover_t *cover, size_t layer, int pipeline,
         .words = {1, 1, 1},
         .ends = ends_of(given->input_stream, given->output_stream),
     };
+    spec.movers = params->memory == CLPOOL_FPGA_MOVERS && !(spec.ends.reads && spec.ends.writes);
     if (spec.ends.reads || spec.ends.writes) /* a stream's order follows the layout alone */
         spec.column_lanes = given->desc.layout != CLPOOL_CHANNELS_LAST;
     make_room_for_layer(&spec, problem, params);

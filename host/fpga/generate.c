@@ -17,6 +17,10 @@ static clpool_status check_params(const clpool_fpga_params *params, clpool_error
 {
     if ((unsigned)params->vendor > CLPOOL_FPGA_AMD)
         return INVALID(error, "vendor %d is no value of its enum", (int)params->vendor);
+    if ((unsigned)params->memory > CLPOOL_FPGA_MOVERS)
+        return INVALID(error, "memory %d is no value of its enum", (int)params->memory);
+    if (params->memory == CLPOOL_FPGA_MOVERS && params->vendor == CLPOOL_FPGA_NO_VENDOR)
+        return INVALID(error, "movers need a vendor's streams: choose intel or amd");
     if (params->lanes < 0 || params->lanes > MAX_VECTOR_BYTES ||
         (params->lanes & (params->lanes - 1)))
         return INVALID(error, "lanes is %d; it must be a power of two up to %d", params->lanes,
@@ -77,12 +81,7 @@ static clpool_status write_configured(FILE *out, const cover_t *cover, size_t ke
         fprintf(out, "#define %.*s %.*s\n", (int)(value - option - 3), option + 2,
                 (int)strcspn(value, " "), value);
     }
-    for (size_t i = 0; i < cover->layer_count; i++) {
-        if (cover->placements[i].kernel == kernel) {
-            write_stream_defines(out, &cover->layers[i]);
-            break;
-        }
-    }
+    write_stream_defines(out, cover, kernel);
     char *text;
     TRY(source_expand(fpga_family.variants[spec->pipeline]->file, &text, error));
     fprintf(out, "\n%s", text);
@@ -170,7 +169,9 @@ clpool_status clpool_fpga_generate(const clpool_fpga_layer *layers, size_t count
         return INVALID(error, "clpool_fpga_generate: layers and design must not be NULL");
     if (count < 1 || count > MAX_LAYERS)
         return INVALID(error, "there are %zu layers; an image is for 1 to %d", count, MAX_LAYERS);
-    const clpool_fpga_params chosen = params ? *params : (clpool_fpga_params){0};
+    clpool_fpga_params chosen = params ? *params : (clpool_fpga_params){0};
+    if (chosen.memory == CLPOOL_FPGA_MEMORY_UNSET && chosen.vendor == CLPOOL_FPGA_AMD)
+        chosen.memory = CLPOOL_FPGA_MOVERS;
     TRY(check_params(&chosen, error));
     design->kernels = calloc(count, sizeof *design->kernels);
     design->layers = calloc(count, sizeof *design->layers);

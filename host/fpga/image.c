@@ -108,6 +108,18 @@ static clpool_status read_specs(image_t *image, clpool_error *error)
     return status;
 }
 
+static clpool_status create_crews(image_t *image, const programs_t *programs, clpool_error *error)
+{
+    image->crews = calloc(image->count + 1, sizeof(crew_t *));
+    if (!image->crews)
+        return OUT_OF_MEMORY(error);
+    for (size_t i = 0; i < image->count; i++)
+        if (image->specs[i].movers)
+            TRY(crew_create(programs->context, programs->device->id, image->program,
+                            &image->specs[i], &image->crews[i], error));
+    return CLPOOL_OK;
+}
+
 clpool_status image_open(image_t *image, programs_t *programs, const clpool_context_params *params,
                          clpool_error *error)
 {
@@ -117,11 +129,15 @@ clpool_status image_open(image_t *image, programs_t *programs, const clpool_cont
         return INVALID(error, "`image` and `program` are both set: give one");
     TRY(params->image ? load_file(image, programs, params->image, error)
                       : adopt(image, programs->context, params->program, error));
-    return read_specs(image, error);
+    TRY(read_specs(image, error));
+    return create_crews(image, programs, error);
 }
 
 void image_release(image_t *image)
 {
+    for (size_t i = 0; i < image->count && image->crews; i++)
+        crew_destroy(image->crews[i]);
+    free((void *)image->crews);
     if (image->program)
         clReleaseProgram(image->program);
     free(image->specs);

@@ -3,11 +3,12 @@
 #define CLPOOL_IMAGE_H
 
 #include "build/programs.h"
-#include "fpga/spec.h"
+#include "fpga/crew.h"
 
 typedef struct {
     cl_program program; /* NULL: there is no image */
     spec_t *specs;
+    crew_t **crews; /* one for each spec; NULL where it has no movers */
     size_t count;
 } image_t;
 

@@ -109,7 +109,8 @@ static void set_scans(job_t *job, const schedule_t *s, const problem_t *tile)
     job->d = scan_of(s, tile, STAGE_D);
     job->h = scan_of(s, tile, STAGE_H);
     job->w = scan_of(s, tile, STAGE_W);
-    if (!bins && s->spec.column_lanes && s->spec.ends.writes) /* for write_stream() to flush in */
+    const bool breaks_rows = s->spec.ends.writes || (s->spec.movers && !job->target.packed);
+    if (!bins && s->spec.column_lanes && breaks_rows) /* for write_stream() to flush in */
         job->w.steps++;
     /* A running sum must rest for the safe distance, so a short row or plane gets idle steps. */
     const int64_t rows_per_sum = job->h.axis.window > 1 ? 1 : job->h.steps;
@@ -143,6 +144,28 @@ static walk_t walk_of(const view_t *view, const box_t *box, bool column_lanes)
             walk.count[level] = (int)box->count[dim];
     }
     return walk;
+}
+
+/* Whether a mover can take all of a walk's runs as one. */
+static bool can_pack(const schedule_t *s, const walk_t *walk, int role)
+{
+    bool dense =
+        spec_has_role(&s->spec, role) && s->lanes == 1 << s->spec.lane_bits && walk->pitch == 1;
+    for (int level = 0; level <= WALK_LEVELS; level++) {
+        const int64_t count =
+            level < WALK_LEVELS ? walk->count[level] : s->problem.target.size[DIM_N];
+        dense &= count == 1 || walk->jump[level] == walk->run;
+    }
+    return dense;
+}
+
+move_t move_of(const walk_t *walk, int lanes, int64_t batch)
+{
+    const int64_t runs = batch * walk->count[0] * walk->count[1] * walk->count[2];
+    return (move_t){.walk = *walk,
+                    .runs = walk->packed ? 1 : runs,
+                    .length = walk->packed ? runs * walk->run : walk->run,
+                    .lanes = lanes};
 }
 
 static result_rule_t result_rule_of(const problem_t *problem)
@@ -197,6 +220,8 @@ job_t schedule_job(const schedule_t *schedule, int64_t tile)
         .lanes = schedule->lanes,
         .groups = column_lanes ? 1 : (int)ceil_div(outputs.count[DIM_C], schedule->lanes),
     };
+    job.source.packed = can_pack(schedule, &job.source, ROLE_READER);
+    job.target.packed = can_pack(schedule, &job.target, ROLE_WRITER);
     set_scans(&job, schedule, &part);
     return job;
 }

@@ -1,8 +1,20 @@
-/* A plan's route through an FPGA kernel: one task for each tile. It uses OpenCL 1.0 alone. */
+/* A plan's route through an FPGA kernel: one task for each tile. */
 #include "base/error.h"
 #include "fpga/family.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    crew_t *crew; /* the image's, or NULL if the kernel reaches memory by itself */
+    job_t jobs[];
+} tiles_t;
+
+/* A layer that is all padding may have no input, and XRT takes no NULL buffer. */
+static const cl_mem *source_of(const launch_t *launch)
+{
+    return launch->source ? &launch->source : &launch->target;
+}
 
 static clpool_status enqueue_job(const route_t *route, const job_t *job, const launch_t *launch,
                                  clpool_error *error)
@@ -10,10 +22,8 @@ static clpool_status enqueue_job(const route_t *route, const job_t *job, const l
     cl_kernel kernel = route->kernels[0];
     cl_uint index = 0;
     TRY(CALL_CL(error, clSetKernelArg, kernel, index++, sizeof *job, job));
-    /* A layer that is all padding may have no input, and XRT takes no NULL buffer. */
-    const cl_mem *source = launch->source ? &launch->source : &launch->target;
     if (!route->source_is_stream)
-        TRY(CALL_CL(error, clSetKernelArg, kernel, index++, sizeof(cl_mem), source));
+        TRY(CALL_CL(error, clSetKernelArg, kernel, index++, sizeof(cl_mem), source_of(launch)));
     if (!route->target_is_stream)
         TRY(CALL_CL(error, clSetKernelArg, kernel, index++, sizeof(cl_mem), &launch->target));
     return CALL_CL(error, clEnqueueTask, launch->queue, kernel, launch->wait_count,
@@ -23,11 +33,19 @@ static clpool_status enqueue_job(const route_t *route, const job_t *job, const l
 static clpool_status launch_tile(const route_t *route, int tile, const launch_t *launch,
                                  clpool_error *error)
 {
-    job_t job = ((const job_t *)route->step_data)[tile];
+    const tiles_t *tiles = route->step_data;
+    job_t job = tiles->jobs[tile];
     job.iterations *= launch->batch;
     job.source.offset += launch->source_offset;
     job.target.offset += launch->target_offset;
-    return enqueue_job(route, &job, launch, error);
+    if (!tiles->crew)
+        return enqueue_job(route, &job, launch, error);
+    const crew_task_t task = {job,
+                              {move_of(&job.source, job.lanes, launch->batch),
+                               move_of(&job.target, job.lanes, launch->batch)},
+                              {*source_of(launch), launch->target}};
+    return crew_enqueue(tiles->crew, &task, launch->queue, launch->wait_count, launch->wait_list,
+                        launch->event, error);
 }
 
 static clpool_status create_kernel(route_t *route, cl_program program, const spec_t *spec,
@@ -68,13 +86,16 @@ clpool_status fpga_route_build(route_t *route, clpool_context *context, const re
     const image_t *image = context->image.program ? &context->image : NULL;
     schedule_t schedule;
     TRY(fpga_choose(image, request, kernels, &route->selection.choice, &schedule, error));
-    job_t *jobs = calloc((size_t)schedule.model.tiles + 1, sizeof *jobs);
-    if (!jobs)
+    tiles_t *tiles = calloc(1, sizeof *tiles + (size_t)schedule.model.tiles * sizeof(job_t));
+    if (!tiles)
         return OUT_OF_MEMORY(error);
     for (int64_t tile = 0; tile < schedule.model.tiles; tile++)
-        jobs[tile] = schedule_job(&schedule, tile);
+        tiles->jobs[tile] = schedule_job(&schedule, tile);
+    for (size_t i = 0; image && i < image->count; i++)
+        if (memcmp(&image->specs[i], &schedule.spec, sizeof(spec_t)) == 0)
+            tiles->crew = image->crews[i];
     route->step = launch_tile;
-    route->step_data = jobs;
+    route->step_data = tiles;
     route->source_is_stream = schedule.spec.ends.reads;
     route->target_is_stream = schedule.spec.ends.writes;
     return image ? create_kernel(route, image->program, &schedule.spec, error)

@@ -89,12 +89,26 @@ static int64_t walk_runs(const walk_t *walk)
     return (int64_t)walk->count[0] * walk->count[1] * walk->count[2];
 }
 
+/* A mover takes a cycle for each element of a run that may start off a vector's boundary. This
+ * takes the tensor itself to start on one. */
+static int64_t mover_cycles(const schedule_t *s, const walk_t *walk, int role)
+{
+    if (!spec_has_role(&s->spec, role))
+        return 0;
+    const move_t move = move_of(walk, s->lanes, 1);
+    bool aligned = walk->pitch == 1 && walk->offset % s->lanes == 0;
+    for (int level = 0; level < WALK_LEVELS && !walk->packed; level++)
+        aligned &= walk->count[level] == 1 || walk->jump[level] % s->lanes == 0;
+    return move.runs * (aligned ? move.length / s->lanes + move.length % s->lanes : move.length);
+}
+
 static void add_up_model(schedule_t *s)
 {
     const int64_t element_size = (int64_t)clpool_type_size(s->problem.type);
     for (int64_t i = 0; i < s->model.tiles; i++) {
         const job_t job = schedule_job(s, i);
-        s->model.cycles += job.iterations;
+        s->model.cycles += max64(job.iterations, max64(mover_cycles(s, &job.source, ROLE_READER),
+                                                       mover_cycles(s, &job.target, ROLE_WRITER)));
         s->model.input_vectors += walk_runs(&job.source) * ceil_div(job.source.run, s->lanes);
         if (!s->spec.ends.reads)
             s->model.bytes_read += walk_runs(&job.source) * job.source.run * element_size;

@@ -27,4 +27,7 @@ clpool_status schedule_best(const problem_t *problem, const spec_t *specs, size_
 /* A tile's job for one image, with offsets from the first input that is not cropped. */
 job_t schedule_job(const schedule_t *schedule, int64_t tile);
 
+/* The job of the mover at one end of that job, for a batch. */
+move_t move_of(const walk_t *walk, int lanes, int64_t batch);
+
 #endif

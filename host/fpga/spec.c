@@ -10,7 +10,7 @@
 #include <string.h>
 
 #define NAME_PREFIX "clpool"
-#define TAG_BITS 22
+#define TAG_BITS 21
 #define SUM_BYTES 4
 #define CASCADE_BITS 5 /* as in common/element.h */
 
@@ -35,6 +35,7 @@ static const struct {
     {offsetof(spec_t, words[STAGE_D]), 20},
     {offsetof(spec_t, words[STAGE_H]), 18},
     {offsetof(spec_t, words[STAGE_W]), 14},
+    {offsetof(spec_t, movers), 1},
     {offsetof(spec_t, ends.reads), 1},
     {offsetof(spec_t, ends.writes), 1},
     {offsetof(spec_t, ends.tag), TAG_BITS},
@@ -69,6 +70,21 @@ spec_name_t spec_name(const spec_t *spec)
     for (int i = 0; i < NAME_DIGITS; i++)
         APPEND(name.text, "%c", digits[packed[i]]);
     return name;
+}
+
+spec_name_t spec_role_name(const spec_t *spec, int role)
+{
+    static const char *const suffixes[] = {
+        [ROLE_READER] = "r", [ROLE_WRITER] = "w", [ROLE_PIPELINE] = ""};
+    spec_name_t name = spec_name(spec);
+    APPEND(name.text, "%s", suffixes[role]);
+    return name;
+}
+
+bool spec_has_role(const spec_t *spec, int role)
+{
+    const bool is_stream = role == ROLE_READER ? spec->ends.reads : spec->ends.writes;
+    return role == ROLE_PIPELINE || (spec->movers && !is_stream);
 }
 
 int spec_version(const char *name)
@@ -174,7 +190,8 @@ void spec_describe(const spec_t *spec, char *text, size_t capacity)
     for (int stage = STAGE_W; stage >= STAGE_D; stage--)
         if (spec_buffer_bytes(spec, stage) > 0)
             text_append(text, capacity, ", %s of %d", buffers[stage], spec->words[stage]);
-    text_append(text, capacity, "%s%s", spec->ends.reads ? ", from a stream" : "",
+    text_append(text, capacity, "%s%s%s", spec->movers ? ", with movers" : "",
+                spec->ends.reads ? ", from a stream" : "",
                 spec->ends.writes ? ", to a stream" : "");
 }
 
@@ -191,10 +208,10 @@ void spec_defines(const spec_t *spec, int vendor, char *text, size_t capacity)
                 " -DCLPOOL_PADDING_MODE=%s -DCLPOOL_DIVISOR_MODE=%s -DCLPOOL_VECTOR_LANES=%d"
                 " -DCLPOOL_COLUMN_LANES=%d -DCLPOOL_SLOTS_D=%d -DCLPOOL_SLOTS_H=%d"
                 " -DCLPOOL_SLOTS_W=%d -DCLPOOL_MAX_PLANE=%d -DCLPOOL_MAX_LINE=%d"
-                " -DCLPOOL_MAX_GROUPS=%d",
+                " -DCLPOOL_MAX_GROUPS=%d -DCLPOOL_MOVERS=%d",
                 spec_name(spec).text, vendors[vendor], type_info((clpool_type)spec->type)->define,
                 padding_modes[spec->padding_mode].define, divisor_modes[spec->divisor_mode].define,
                 1 << spec->lane_bits, spec->column_lanes, spec->slots[STAGE_D],
                 spec->slots[STAGE_H], spec->slots[STAGE_W], spec->words[STAGE_D],
-                spec->words[STAGE_H], spec->words[STAGE_W]);
+                spec->words[STAGE_H], spec->words[STAGE_W], spec->movers);
 }

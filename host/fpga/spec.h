@@ -22,6 +22,14 @@ enum {
     PIPELINE_COUNT,
 };
 
+/* The kernels that a spec stands for. */
+enum {
+    ROLE_READER,
+    ROLE_WRITER,
+    ROLE_PIPELINE,
+    ROLE_COUNT,
+};
+
 #define MAX_SLOTS 31
 #define MAX_VECTOR_BYTES 64
 
@@ -42,6 +50,7 @@ typedef struct {
     int type;
     int padding_mode, divisor_mode; /* or MODE_ANY */
     int lane_bits;
+    int movers;             /* at each end that is memory */
     int slots[STAGE_COUNT]; /* the vectors in a word of the stage's buffer */
     int words[STAGE_COUNT]; /* of the plane, line and pixel buffers */
     ends_t ends;
@@ -55,7 +64,11 @@ typedef struct {
 ends_t ends_of(const char *input_stream, const char *output_stream);
 bool ends_equal(ends_t a, ends_t b);
 
+/* The pipeline's name, and that of any role. */
 spec_name_t spec_name(const spec_t *spec);
+spec_name_t spec_role_name(const spec_t *spec, int role);
+
+bool spec_has_role(const spec_t *spec, int role);
 
 /* The interface version that a kernel's name gives, or 0 if the kernel is not clpool's. */
 int spec_version(const char *name);

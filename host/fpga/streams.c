@@ -103,33 +103,69 @@ static void write_stream(FILE *out, const char *name, const spec_t *spec, bool i
             name, intel ? "" : "&");
 }
 
+typedef struct {
+    char text[MAX_NAME_LENGTH + 1];
+} stream_name_t;
+
+/* The stream at a kernel's end, its layers' or its mover's; empty if that end is in memory. */
+static stream_name_t stream_at(const cover_t *cover, size_t kernel, int role)
+{
+    stream_name_t name = {""};
+    if (spec_has_role(&cover->specs[kernel], role))
+        APPEND(name.text, "clpool_k%zu_%s", kernel, role == ROLE_READER ? "in" : "out");
+    for (size_t i = 0; i < cover->layer_count && !name.text[0]; i++) {
+        const char *given = name_of(cover, 2 * i + (role == ROLE_WRITER));
+        if (given && cover->placements[i].kernel == kernel)
+            APPEND(name.text, "%s", given);
+    }
+    return name;
+}
+
+static bool is_read(const cover_t *cover, const char *name)
+{
+    for (size_t i = 0; i < cover->layer_count; i++)
+        if (same_stream(name, cover->layers[i].input_stream))
+            return true;
+    return false;
+}
+
 void write_streams(FILE *out, const cover_t *cover, clpool_fpga_vendor vendor)
 {
     bool enabled = vendor != CLPOOL_FPGA_INTEL;
-    for (size_t use = 0; use < 2 * cover->layer_count; use++) {
-        const char *name = name_of(cover, use);
-        bool is_new = name != NULL;
-        for (size_t earlier = 0; earlier < use && is_new; earlier++)
-            is_new = !same_stream(name, name_of(cover, earlier));
-        if (!is_new)
-            continue;
-        if (!enabled)
-            fputs("\n#pragma OPENCL EXTENSION cl_intel_channels : enable\n", out);
-        enabled = true;
-        write_stream(out, name, spec_of(cover, use), vendor == CLPOOL_FPGA_INTEL);
+    for (size_t kernel = 0; kernel < cover->spec_count; kernel++) {
+        for (int role = ROLE_READER; role <= ROLE_WRITER; role++) {
+            /* One that joins two of the kernels is declared for its reader. */
+            const stream_name_t name = stream_at(cover, kernel, role);
+            if (!name.text[0] || (role == ROLE_WRITER && is_read(cover, name.text)))
+                continue;
+            if (!enabled)
+                fputs("\n#pragma OPENCL EXTENSION cl_intel_channels : enable\n", out);
+            enabled = true;
+            write_stream(out, name.text, &cover->specs[kernel], vendor == CLPOOL_FPGA_INTEL);
+        }
     }
 }
 
-void write_stream_defines(FILE *out, const clpool_fpga_layer *layer)
+void write_stream_defines(FILE *out, const cover_t *cover, size_t kernel)
 {
-    if (layer->input_stream)
-        fprintf(out,
-                "#define CLPOOL_INPUT_VECTOR clpool_stream_%s_t\n"
-                "#define CLPOOL_READ_STREAM clpool_stream_%s_read\n",
-                layer->input_stream, layer->input_stream);
-    if (layer->output_stream)
-        fprintf(out,
-                "#define CLPOOL_OUTPUT_VECTOR clpool_stream_%s_t\n"
-                "#define CLPOOL_WRITE_STREAM clpool_stream_%s_write\n",
-                layer->output_stream, layer->output_stream);
+    static const struct {
+        const char *vector, *own, *accessor, *mover, *movers_own, *movers_accessor;
+    } words[] = {[ROLE_READER] = {"INPUT", "READ", "read", "READER", "FEED", "write"},
+                 [ROLE_WRITER] = {"OUTPUT", "WRITE", "write", "WRITER", "DRAIN", "read"}};
+    const spec_t *spec = &cover->specs[kernel];
+    for (int role = ROLE_READER; role <= ROLE_WRITER; role++) {
+        const stream_name_t name = stream_at(cover, kernel, role);
+        if (!name.text[0])
+            continue;
+        fprintf(out, "#define CLPOOL_%s_VECTOR clpool_stream_%s_t\n", words[role].vector,
+                name.text);
+        fprintf(out, "#define CLPOOL_%s_STREAM clpool_stream_%s_%s\n", words[role].own, name.text,
+                words[role].accessor);
+        if (!spec_has_role(spec, role))
+            continue;
+        fprintf(out, "#define CLPOOL_%s_NAME %s\n", words[role].mover,
+                spec_role_name(spec, role).text);
+        fprintf(out, "#define CLPOOL_%s_STREAM clpool_stream_%s_%s\n", words[role].movers_own,
+                name.text, words[role].movers_accessor);
+    }
 }

@@ -16,7 +16,7 @@ clpool_status check_stream_uses(const cover_t *cover, clpool_error *error);
 /* Declares each stream, with its vector type and its two accessors. */
 void write_streams(FILE *out, const cover_t *cover, clpool_fpga_vendor vendor);
 
-/* The defines that tie a kernel's ends to its layer's streams. */
-void write_stream_defines(FILE *out, const clpool_fpga_layer *layer);
+/* The defines that tie a kernel's ends to its layers' streams, or to its movers'. */
+void write_stream_defines(FILE *out, const cover_t *cover, size_t kernel);
 
 #endif

@@ -16,6 +16,13 @@ typedef enum clpool_fpga_vendor {
     CLPOOL_FPGA_AMD,
 } clpool_fpga_vendor;
 
+/* How a pipeline reaches memory. */
+typedef enum clpool_fpga_memory {
+    CLPOOL_FPGA_MEMORY_UNSET, /* movers for AMD, and else direct */
+    CLPOOL_FPGA_DIRECT,       /* from its own loop */
+    CLPOOL_FPGA_MOVERS, /* through a kernel of plain burst loops at each end; needs a vendor */
+} clpool_fpga_memory;
+
 typedef struct clpool_fpga_layer {
     const char *name; /* for messages and comments */
     clpool_desc desc;
@@ -27,6 +34,7 @@ typedef struct clpool_fpga_layer {
 
 typedef struct clpool_fpga_params {
     clpool_fpga_vendor vendor;
+    clpool_fpga_memory memory;
     int lanes;             /* elements a cycle: a power of two. The default and limit is 512 bits */
     int64_t on_chip_bytes; /* a budget for all buffers, beyond which layers are tiled; 0: 4 MiB */
     int headroom;          /* in percent: room for more channels and larger sizes than are listed */
@@ -43,8 +51,8 @@ typedef struct clpool_fpga_model {
 } clpool_fpga_model;
 
 typedef struct clpool_fpga_kernel {
-    char name[CLPOOL_FPGA_NAME_SIZE];
-    char description[256]; /* its modes and limits, in words */
+    char name[CLPOOL_FPGA_NAME_SIZE]; /* its movers add an r or a w */
+    char description[256];            /* its modes and limits, in words */
     int64_t on_chip_bytes; /* in its buffers, before a compiler rounds them up to RAM blocks */
 } clpool_fpga_kernel;
 

@@ -58,3 +58,23 @@ def planted(source, edits):
 
 def clang(source, *options):
     return subprocess.run([*CLANG, *options, "-"], input=source, capture_output=True, text=True)
+
+
+def stand_ins(vendor):
+    """Defines for what only the vendor's own compiler knows."""
+    words = {
+        "intel": [
+            "channel=extern constant",
+            "depth(n)=unused",
+            "read_channel_intel(c)=c",
+            "write_channel_intel(c,v)=(void)(v)",
+        ],
+        "amd": [
+            "pipe=extern constant",
+            "xcl_reqd_pipe_depth(n)=unused",
+            "read_pipe_block(p,v)=*(v)=p",
+            "write_pipe_block(p,v)=(void)(v)",
+            "xcl_dependence(...)=",
+        ],
+    }
+    return [f"-D{word}" for word in words[vendor]]

@@ -1,6 +1,7 @@
 /* Runs streaming kernels between a producer and a consumer. It needs Intel's channels. */
 #include "reference/random.h"
 #include "reference/reference.h"
+#include "reference/trial.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -173,30 +174,45 @@ static clpool_status plan_on(const clpool_fpga_layer *streams, const clpool_desc
     return clpool_plan_create(image_context(), desc, &params, plan, &failure);
 }
 
+/* A random layer with the modes and the layout of `like`, which the image takes. */
+static clpool_desc small_layer(clpool_context *context, const clpool_desc *like,
+                               const clpool_plan_params *params, rng *r)
+{
+    const clpool_desc modes = {.divisor = CLPOOL_EXCLUDE_PAD,
+                               .empty = CLPOOL_ZERO,
+                               .adaptive_output = {like->adaptive_output[0]}};
+    for (int draw = 0;; draw++) {
+        ck_assert_int_lt(draw, DRAWS);
+        clpool_desc desc = random_layer(r, &modes);
+        if (params->input_stream || params->output_stream) {
+            memset(desc.input_strides, 0, sizeof desc.input_strides);
+            memset(desc.output_strides, 0, sizeof desc.output_strides);
+        }
+        clpool_resolved layer;
+        clpool_plan *plan;
+        ASSERT_OK(clpool_resolve(&desc, &layer, &failure));
+        if (desc.layout == like->layout &&
+            layer.input_elements + layer.output_elements <= MAX_ELEMENTS &&
+            clpool_plan_create(context, &desc, params, &plan, NULL) == CLPOOL_OK) {
+            clpool_plan_destroy(&plan);
+            return desc;
+        }
+    }
+}
+
 START_TEST(random_layers_stream_in_the_documented_order)
 {
     const clpool_fpga_layer *streams = &layers[_i];
-    const clpool_desc modes = {.divisor = CLPOOL_EXCLUDE_PAD,
-                               .empty = CLPOOL_ZERO,
-                               .adaptive_output = {streams->desc.adaptive_output[0]}};
+    const clpool_plan_params params = {.input_stream = streams->input_stream,
+                                       .output_stream = streams->output_stream};
     rng r = test_seed() * LAYER_COUNT + (rng)_i;
-    int ran = 0;
-    for (int draw = 0; draw < DRAWS && ran < LAYERS_PER_KERNEL; draw++) {
-        clpool_desc desc = random_layer(&r, &modes);
-        memset(desc.input_strides, 0, sizeof desc.input_strides);
-        memset(desc.output_strides, 0, sizeof desc.output_strides);
+    for (int ran = 0; ran < LAYERS_PER_KERNEL; ran++) {
+        const clpool_desc desc = small_layer(image_context(), &streams->desc, &params, &r);
         clpool_plan *plan;
-        clpool_resolved layer;
-        ASSERT_OK(clpool_resolve(&desc, &layer, &failure));
-        if (desc.layout != streams->desc.layout ||
-            layer.input_elements + layer.output_elements > MAX_ELEMENTS ||
-            plan_on(streams, &desc, &plan) != CLPOOL_OK)
-            continue;
+        ASSERT_OK(plan_on(streams, &desc, &plan));
         run_between_kernels(plan, streams, &r);
         clpool_plan_destroy(&plan);
-        ran++;
     }
-    ck_assert_int_eq(ran, LAYERS_PER_KERNEL);
 }
 END_TEST
 
@@ -218,6 +234,32 @@ START_TEST(what_a_stream_cannot_do_is_refused)
 }
 END_TEST
 
+/* Movers are for AMD, but only this emulator can run them. */
+START_TEST(movers_serve_any_strides_offsets_and_tiles)
+{
+    clpool_fpga_layer given = {.desc = layers[_i].desc};
+    const clpool_fpga_params params = {.vendor = CLPOOL_FPGA_INTEL,
+                                       .memory = CLPOOL_FPGA_MOVERS,
+                                       .lanes = LANES,
+                                       .on_chip_bytes = 1024};
+    clpool_fpga_design design;
+    ASSERT_OK(clpool_fpga_generate(&given, 1, &params, &design, &failure));
+    clpool_context_params opening = {.context = clpool_context_cl(test_context())};
+    ck_assert_int_eq(build_strictly(design.source, "", &opening.program), CL_SUCCESS);
+    clpool_context *context;
+    ASSERT_OK(clpool_context_create(&opening, &context, &failure));
+    rng r = test_seed() * LAYER_COUNT + (rng)_i;
+    for (int ran = 0; ran < LAYERS_PER_KERNEL; ran++) {
+        const clpool_plan_params planning = {.aligned = ran % 3 != 0};
+        const clpool_desc desc = small_layer(context, &given.desc, &planning, &r);
+        ck_assert_msg(trial_run(context, &desc, &planning, &r, &failure), "%s", failure.message);
+    }
+    clpool_context_destroy(&context);
+    clReleaseProgram(opening.program);
+    clpool_fpga_design_release(&design);
+}
+END_TEST
+
 START_TEST(the_emulator_knows_intels_pragmas_from_misspelt_ones)
 {
     clpool_fpga_design design;
@@ -234,6 +276,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, random_layers_stream_in_the_documented_order, 0, LAYER_COUNT);
+    tcase_add_loop_test(tests, movers_serve_any_strides_offsets_and_tiles, 0, 4);
     tcase_add_test(tests, the_emulator_knows_intels_pragmas_from_misspelt_ones);
     tcase_add_test(tests, what_a_stream_cannot_do_is_refused);
 }

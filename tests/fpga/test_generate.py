@@ -14,6 +14,7 @@ from images import (
     generate,
     layer,
     source_for,
+    stand_ins,
     write_layers,
 )
 
@@ -39,6 +40,15 @@ def test_an_example_needs_few_kernels_and_keeps_them_busy(tmp_path, example):
     ]
     assert rates and min(rates) >= 0.85
     assert "A model" in clpool("fpga", "generate", example, "--vendor", "amd").stdout
+
+
+def test_the_model_counts_a_movers_single_elements(tmp_path):
+    dense = report_on(tmp_path, [layer("a", [1, 10, 10, 20], kernel=1)], "--memory", "movers")
+    assert dense["model"]["layers"][0]["cycles"] == 2 * 100  # it moves as one run
+    wide = [layer("a", [1, 3, 10, 200], "channels_first", kernel=2)]
+    tiled = report_on(tmp_path, wide, "--memory", "movers", "--on-chip-bytes", 512)
+    (model,) = tiled["model"]["layers"]
+    assert model["tiles"] > 1 and model["cycles"] == 3 * 10 * 200
 
 
 def test_leading_padding_costs_no_iterations(tmp_path):
@@ -100,20 +110,11 @@ def test_names_are_prefixed_and_no_macro_leaks(tmp_path):
     assert [name for name in names - base_names if not builtin.match(name)] == []
 
 
-# Stand-ins for what only each vendor's own compiler knows.
-VENDOR_WORDS = {
-    "intel": "channel=constant depth(n)=unused read_channel_intel(c)=c "
-    "write_channel_intel(c,v)=(void)(v)",
-    "amd": "pipe=constant xcl_reqd_pipe_depth(n)=unused read_pipe_block(p,v)=*(v)=p "
-    "write_pipe_block(p,v)=(void)(v) xcl_dependence(...)=",
-}
-
-
-@pytest.mark.parametrize("vendor", VENDOR_WORDS)
-def test_each_vendors_branch_parses(tmp_path, vendor):
-    source = source_for(tmp_path, [*every_pipeline(), STREAMED], vendor)
-    words = VENDOR_WORDS[vendor].replace("=constant", "=extern\tconstant").split(" ")
-    result = clang(source, "-fsyntax-only", *(f"-D{word}" for word in words))
+@pytest.mark.parametrize("vendor", ["intel", "amd"])
+@pytest.mark.parametrize("memory", ["direct", "movers"])
+def test_each_vendors_branch_parses(tmp_path, vendor, memory):
+    source = source_for(tmp_path, [*every_pipeline(), STREAMED], vendor, "--memory", memory)
+    result = clang(source, "-fsyntax-only", *stand_ins(vendor))
     assert result.returncode == 0, result.stderr
     assert {"intel": "max_global_work_dim", "amd": "xcl_pipeline_loop"}[vendor] in result.stderr
 

@@ -9,7 +9,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command_line import BUILD, clpool, refusal
-from images import EXAMPLES, FULL, clang, every_pipeline, generate, write_layers
+from images import (
+    EXAMPLES,
+    FULL,
+    clang,
+    every_pipeline,
+    generate,
+    source_for,
+    stand_ins,
+    write_layers,
+)
 from xclbin import xclbin
 
 pytestmark = pytest.mark.skipif(not FULL, reason="the vendors' runtimes belong to the full run")
@@ -80,18 +89,21 @@ def test_streams_run_between_a_producer_and_a_consumer(emulator):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def job_bytes(source):
-    """The size of the kernels' first argument, as a compiler lays it out."""
-    probe = source + "constant int job_bytes = sizeof(clpool_k0_job_t);"
-    ir = clang(probe, "-Dxcl_dependence(...)=", "-w", "-S", "-emit-llvm", "-o", "-").stdout
-    return int(re.search(r"@job_bytes = .* i32 (\d+)", ir)[1])
+def signatures_in(source):
+    """Each kernel's parameters for xclbin(), as a compiler lays them out."""
+    probes = "".join(f"constant int size_{t} = sizeof(clpool_k0_{t}_t);" for t in ("job", "move"))
+    ir = clang(source + probes, *stand_ins("amd"), "-w", "-S", "-emit-llvm", "-o", "-").stdout
+    sizes = dict(re.findall(r"@size_(\w+) = .* i32 (\d+)", ir))
+    kernels = re.findall(r"spir_kernel void @(\w+)\(%struct\.\w+_(job|move)_t(.*)", ir)
+    return {name: (int(sizes[kind]), rest.count("addrspace(1)")) for name, kind, rest in kernels}
 
 
-def test_an_xclbin_loads_and_launches(tmp_path, xrt):
+@pytest.mark.parametrize(("memory", "kernels"), [("direct", 4), ("movers", 12)])
+def test_an_xclbin_loads_and_launches(tmp_path, xrt, memory, kernels):
     """No kernel code runs on this device, so the results mean nothing."""
-    layer_file = write_layers(tmp_path, every_pipeline())
-    names = [kernel["name"] for kernel in generate(layer_file, tmp_path, "amd")["kernels"]]
-    size = job_bytes((tmp_path / "pool.cl").read_text())
+    source = source_for(tmp_path, every_pipeline(), "amd", "--memory", memory, "--lanes", 4)
+    signatures = signatures_in(source)
+    assert len(signatures) == kernels and max(map(len, signatures)) <= 30
     image = tmp_path / "pool.xclbin"
     np.save(tmp_path / "x.npy", np.ones((2, 20, 50, 24), np.float32))
     words = ["run", tmp_path / "x.npy", "-o", tmp_path / "y.npy", "--channels-last"]
@@ -101,10 +113,11 @@ def test_an_xclbin_loads_and_launches(tmp_path, xrt):
         image.write_bytes(contents)
         return clpool(*words, *options, env=xrt, status=status)
 
-    good = xclbin(names, size)
+    good = xclbin(signatures)
+    mismatched = xclbin({name: (size + 8, n) for name, (size, n) in signatures.items()})
     assert "fpga_window" in run(good, "--kernel", 3, "--stride", 1, "--verbose").stdout
     assert np.load(tmp_path / "y.npy").shape == (2, 18, 48, 24)
     assert "fpga_bins" in run(good, "--adaptive-output", 1, "--verbose").stdout
-    assert "CL_INVALID_ARG_SIZE" in run(xclbin(names, size + 8), "--kernel", 3, status=1).stderr
+    assert "CL_INVALID_ARG_SIZE" in run(mismatched, "--kernel", 3, status=1).stderr
     assert "cut short" in run(good[:-8], "--kernel", 3, status=1).stderr
     assert "no FPGA image" in run(b"not an image" * 100, "--kernel", 3, status=1).stderr

@@ -15,8 +15,8 @@ def base_address(index):
     return 0x10000 * (index + 1)
 
 
-def kernel_metadata(index, name, job_bytes):
-    arguments = [("job", 0, job_bytes), ("source", 1, 8), ("target", 1, 8)]
+def kernel_metadata(index, name, job_bytes, buffers):
+    arguments = [("job", 0, job_bytes)] + [(f"buffer{i}", 1, 8) for i in range(buffers)]
     lines, offset = [], 0x10
     for number, (argument, is_buffer, size) in enumerate(arguments):
         lines.append(
@@ -39,11 +39,14 @@ def kernel_metadata(index, name, job_bytes):
     )
 
 
-def sections(names, job_bytes):
-    kernels = "".join(kernel_metadata(i, name, job_bytes) for i, name in enumerate(names))
+def sections(signatures):
+    names = list(signatures)
+    kernels = "".join(kernel_metadata(i, name, *signatures[name]) for i, name in enumerate(names))
     units = [(IP_KERNEL, 0, base_address(i), f"{n}:{n}_1".encode()) for i, n in enumerate(names)]
     assert all(len(unit[3]) < 64 for unit in units)
-    links = [(argument, i, 0) for i in range(len(names)) for argument in (1, 2)]
+    links = [
+        (argument, i, 0) for i, n in enumerate(names) for argument in range(1, signatures[n][1] + 1)
+    ]
     return {
         MEM_TOPOLOGY: struct.pack("<i4xBB6xQQ16s", 1, DDR4, 1, 1 << 20, 0, b"bank0"),
         IP_LAYOUT: struct.pack("<i4x", len(units))
@@ -58,8 +61,9 @@ def sections(names, job_bytes):
     }
 
 
-def xclbin(names, job_bytes):
-    parts = sections(names, job_bytes)
+def xclbin(signatures):
+    """For each kernel's name: the bytes of its first argument, and how many buffers follow."""
+    parts = sections(signatures)
     start = HEADER_BYTES + SECTION_HEADER_BYTES * len(parts)
     table, contents = b"", b""
     for kind, part in parts.items():
