@@ -2,16 +2,19 @@
 
 #include "base/numbers.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Pieces that span this many windows along an axis spend little on their halos. */
 #define WINDOWS_PER_PIECE 4
 
-static void cutting_order(const problem_t *problem, int order[DIM_COUNT])
+#define PAGE_BYTES 4096
+#define MOST_PASSES_OVER_PAGES 4
+
+static const view_t *larger_tensor(const problem_t *problem)
 {
-    const bool source_is_larger =
-        view_elements(&problem->source) >= view_elements(&problem->target);
-    view_order(source_is_larger ? &problem->source : &problem->target, order);
+    return view_elements(&problem->source) >= view_elements(&problem->target) ? &problem->source
+                                                                              : &problem->target;
 }
 
 static bool fits(const problem_t *problem, const int64_t counts[DIM_COUNT], int64_t bytes)
@@ -38,7 +41,7 @@ static int64_t thrifty_count(const problem_t *problem, int dim)
 static bool shrink(const problem_t *problem, int64_t bytes, bool thrifty, int64_t counts[DIM_COUNT])
 {
     int order[DIM_COUNT];
-    cutting_order(problem, order);
+    view_order(larger_tensor(problem), order);
     for (int i = 0; i < DIM_COUNT && !fits(problem, counts, bytes); i++) {
         const int dim = order[i];
         int64_t high = counts[dim];
@@ -65,6 +68,24 @@ bool cut_problem(const problem_t *problem, budget_t budget, int64_t counts[DIM_C
     /* Where the preferred size would be mostly halo, a larger piece is the lesser evil. */
     return shrink(problem, budget.preferred, true, counts) ||
            shrink(problem, budget.limit, false, counts);
+}
+
+bool channels_are_innermost(const problem_t *problem)
+{
+    const view_t *larger = larger_tensor(problem);
+    return llabs(larger->pitch[DIM_C]) < llabs(larger->pitch[DIM_W]);
+}
+
+bool cut_is_too_thin(const problem_t *problem, const int64_t counts[DIM_COUNT])
+{
+    const view_t *input = problem->backward ? &problem->target : &problem->source;
+    const view_t *output = problem->backward ? &problem->source : &problem->target;
+    const int64_t reads = saturating_product(view_elements(output), problem_taps(problem));
+    return channels_are_innermost(problem) &&
+           counts[DIM_C] < problem->geometry.channels / MOST_PASSES_OVER_PAGES &&
+           counts[DIM_C] * (int64_t)clpool_type_size(problem->type) <
+               PAGE_BYTES / MOST_PASSES_OVER_PAGES &&
+           problem_taps(problem) >= PAGE_BYTES && reads / 2 <= view_elements(input);
 }
 
 box_t box_of(const int64_t counts[DIM_COUNT])
@@ -99,7 +120,7 @@ bool box_advance(const box_t *whole, const int64_t counts[DIM_COUNT], const int 
 bool cut_next(const problem_t *problem, const int64_t counts[DIM_COUNT], box_t *box)
 {
     int order[DIM_COUNT];
-    cutting_order(problem, order);
+    view_order(larger_tensor(problem), order);
     const box_t whole = box_of(problem->target.size);
     return box_advance(&whole, counts, order, box);
 }

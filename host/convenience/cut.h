@@ -15,6 +15,13 @@ typedef struct {
  */
 bool cut_problem(const problem_t *problem, budget_t budget, int64_t counts[DIM_COUNT]);
 
+/* In the larger tensor. */
+bool channels_are_innermost(const problem_t *problem);
+
+/* Whether windows that hardly overlap are so large that each piece holds a few bytes of every page.
+ * Then each piece would read the whole tensor. */
+bool cut_is_too_thin(const problem_t *problem, const int64_t counts[DIM_COUNT]);
+
 /* A box of these counts at the origin. */
 box_t box_of(const int64_t counts[DIM_COUNT]);
 

@@ -1,4 +1,4 @@
-/* The host's side of kernels/generic/parts.cl: for each block of one plane's targets, each block of
+/* The host's side of kernels/generic/parts.cl: for each block of one image's targets, each block of
  * their sources goes to the device in turn. */
 #include "convenience/parts.h"
 
@@ -10,7 +10,8 @@
 
 #include <stdlib.h>
 
-/* Forward, a block is one target, whose window is shared out between this many work-items. */
+/* Forward, a block is one pixel, whose windows are shared out between about this many work-items.
+ */
 #define FORWARD_SLICES 1024
 
 static const int natural_order[DIM_COUNT] = {DIM_N, DIM_C, DIM_D, DIM_H, DIM_W};
@@ -23,7 +24,7 @@ typedef struct {
     int64_t capacity; /* of `stage` and `elements` */
     char *stage;
     cl_mem elements, sums;
-    int64_t targets_per_block;
+    int64_t channels, targets_per_block; /* the most in a block */
     part_t part;
     int64_t done;
 } rig_t;
@@ -49,8 +50,12 @@ static clpool_status create_kernels(rig_t *rig, const clpool_plan *plan, clpool_
 static clpool_status allocate(rig_t *rig, cl_context context, int64_t bytes, clpool_error *error)
 {
     const int64_t sums = max64(bytes / PART_SUM_BYTES, 1);
-    rig->part.slices = rig->problem.backward ? 1 : (int)min64(FORWARD_SLICES, sums);
-    rig->targets_per_block = rig->problem.backward ? sums : 1;
+    const problem_t *problem = &rig->problem;
+    rig->channels = channels_are_innermost(problem) ? min64(problem->geometry.channels, sums) : 1;
+    rig->part.slices = problem->backward
+                           ? 1
+                           : (int)clamp64(FORWARD_SLICES / rig->channels, 1, sums / rig->channels);
+    rig->targets_per_block = problem->backward ? sums : rig->channels;
     rig->capacity = max64(bytes / rig->call->source.element_size, 1);
     const size_t element_bytes = (size_t)(rig->capacity * rig->call->source.element_size);
     const size_t sum_bytes = (size_t)(rig->targets_per_block * rig->part.slices * PART_SUM_BYTES);
@@ -91,11 +96,13 @@ static clpool_status launch(const rig_t *rig, cl_kernel kernel, int64_t work_ite
     return trip_finish(&trip, CLPOOL_OK, error);
 }
 
-/* The first block of a box: at most `elements` of one plane, in whole rows where those fit. */
-static box_t first_block(const box_t *whole, int64_t elements)
+/* The first block of a box: at most `elements` of one image, in whole rows where those fit. */
+static box_t first_block(const box_t *whole, int64_t channels, int64_t elements)
 {
     box_t block = *whole;
-    block.count[DIM_N] = block.count[DIM_C] = 1;
+    block.count[DIM_N] = 1;
+    block.count[DIM_C] = channels;
+    elements /= channels;
     for (int dim = DIM_W; dim >= DIM_D; dim--) {
         block.count[dim] = clamp64(whole->count[dim], 1, elements);
         elements /= block.count[dim];
@@ -118,8 +125,9 @@ static block_t block_of(const box_t *box, const problem_t *cropped_by)
 static host_tensor_t staged(const rig_t *rig, const host_tensor_t *like)
 {
     host_tensor_t tensor = {rig->stage, like->view, like->element_size};
-    int64_t pitch = 1;
-    for (int dim = DIM_W; dim >= 0; pitch *= tensor.view.size[dim--])
+    tensor.view.pitch[DIM_C] = 1;
+    int64_t pitch = tensor.view.size[DIM_C];
+    for (int dim = DIM_W; dim >= DIM_D; pitch *= tensor.view.size[dim--])
         tensor.view.pitch[dim] = pitch;
     return tensor;
 }
@@ -143,9 +151,10 @@ static clpool_status pool_block(rig_t *rig, const box_t *block, clpool_error *er
     const int64_t targets = view_elements(&target.view);
     const box_t sources = problem_piece(&rig->problem, block).sources;
     const int64_t total = box_elements(&sources);
-    const box_t first = first_block(&sources, rig->capacity);
+    const box_t first = first_block(&sources, block->count[DIM_C], rig->capacity);
     box_t next = first;
     rig->part.targets = block_of(block, NULL);
+    rig->part.channels = (int)block->count[DIM_C];
     rig->part.is_first = true;
     for (int64_t added = 0; added < total;
          box_advance(&sources, first.count, natural_order, &next)) {
@@ -168,7 +177,7 @@ static clpool_status pool_block(rig_t *rig, const box_t *block, clpool_error *er
 static clpool_status pool_blocks(rig_t *rig, clpool_error *error)
 {
     const box_t whole = box_of(rig->problem.target.size);
-    const box_t first = first_block(&whole, rig->targets_per_block);
+    const box_t first = first_block(&whole, rig->channels, rig->targets_per_block);
     box_t block = first;
     do
         TRY(pool_block(rig, &block, error));

@@ -46,6 +46,10 @@ static budget_t budget_of(const pipeline_t *pipeline)
     if (!device->shares_host_memory && device->global_memory > 0)
         limit = min64(limit, device->global_memory / (2 * LANES));
     const size_t asked = pipeline->call->params->piece_bytes;
+    /* Pieces take host memory too. Larger windows go in parts, which only an FPGA image cannot do.
+     */
+    if (!pipeline->whole->context->image.program && asked <= 2 * PIECE_BYTES)
+        limit = min64(limit, 2 * PIECE_BYTES);
     if (asked > 0)
         return (budget_t){.preferred = asked < (uint64_t)limit ? (int64_t)asked : limit,
                           .limit = limit};
@@ -198,7 +202,8 @@ clpool_status run_in_pieces(clpool_plan *plan, const host_call_t *call, clpool_e
     problem_set_views(&pipeline.problem, &call->source.view, &call->target.view);
     const budget_t budget = budget_of(&pipeline);
     int64_t counts[DIM_COUNT];
-    if (!cut_problem(&pipeline.problem, budget, counts))
+    if (!cut_problem(&pipeline.problem, budget, counts) ||
+        (cut_is_too_thin(&pipeline.problem, counts) && !plan->context->image.program))
         return run_in_parts(plan, call, budget.preferred, error);
 
     clpool_status status = CLPOOL_OK;

@@ -46,7 +46,7 @@ static int64_t modular_inverse(int64_t a, int64_t m)
         rest = a;
         a = following;
     }
-    return (x + m) % m;
+    return x < 0 ? x + m : x;
 }
 
 /* The outputs after the first whose windows may start past the end of the one before. Adaptive bins
@@ -56,7 +56,7 @@ static span_t possibly_apart(axis_t a)
     span_t outputs = {1, 0, 1};
     if (a.adaptive) {
         const int common = greatest_common_divisor(a.bin_inputs, a.bin_outputs);
-        outputs.step = a.bin_outputs / common;
+        outputs.step = greater(a.bin_outputs / common, 1);
         const int64_t inverse = modular_inverse(a.bin_inputs / common, outputs.step);
         outputs.first = outputs.step - (int)(a.bin_phase / common * inverse % outputs.step);
     }

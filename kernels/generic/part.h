@@ -7,9 +7,10 @@ typedef struct {
     int first[3], count[3];
 } block_t;
 
-/* One plane's worth of either tensor, each dense in its buffer. */
+/* Blocks of both tensors, each dense in its buffer, with channels innermost. */
 typedef struct {
     block_t sources, targets;
+    int channels;
     int slices;   /* work-items for each target */
     int is_first; /* of these targets' parts, so their sums start from zero */
 } part_t;

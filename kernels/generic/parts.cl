@@ -40,15 +40,17 @@ kernel void add_part(global const element_t *source, global cascade_t *sums, geo
     const geometry_t g = bind_geometry(argument);
     const block_t held = part.sources;
     const index_t item = (index_t)get_global_id(0);
-    const point_t t = target_at(part.targets, item / part.slices);
+    const int slice = (int)(item % part.slices);
+    const point_t t = target_at(part.targets, item / part.slices / part.channels);
+    source += item / part.slices % part.channels;
     const span_t depths = clipped(sources_of(g.d, t.d), held.first[0], held.count[0]);
     const span_t rows = clipped(sources_of(g.h, t.h), held.first[1], held.count[1]);
     const span_t columns = clipped(sources_of(g.w, t.w), held.first[2], held.count[2]);
     const index_t taps = (index_t)depths.count * rows.count * columns.count;
-    const index_t end = taps * (item % part.slices + 1) / part.slices;
+    const index_t end = taps * (slice + 1) / part.slices;
     const cascade_t nothing = {0};
     cascade_t sum = part.is_first ? nothing : sums[item];
-    for (index_t tap = taps * (item % part.slices) / part.slices; tap < end;) {
+    for (index_t tap = taps * slice / part.slices; tap < end;) {
         const point_t at = point_at(tap, rows.count, columns.count);
         const int d = depths.first + at.d * depths.step;
         const int h = rows.first + at.h * rows.step;
@@ -58,8 +60,9 @@ kernel void add_part(global const element_t *source, global cascade_t *sums, geo
         for (int k = at.w; k < columns.count && tap < end; k++, tap++) {
             const int w = columns.first + k * columns.step;
             const sum_t factor = row_weight * source_weight(g.w, t.w, w);
+            const index_t pixel = row + (w - held.first[2]);
             if (factor != 0)
-                cascade_add(&sum, factor * load_sum(source + row + (w - held.first[2]), g.scaling));
+                cascade_add(&sum, factor * load_sum(source + pixel * part.channels, g.scaling));
         }
     }
     sums[item] = sum;
@@ -70,7 +73,7 @@ kernel void finish_parts(global element_t *target, global const cascade_t *sums,
 {
     const geometry_t g = bind_geometry(argument);
     const index_t item = (index_t)get_global_id(0);
-    const point_t t = target_at(part.targets, item);
+    const point_t t = target_at(part.targets, item / part.channels);
     cascade_t sum = {0};
     for (int i = 0; i < part.slices && !part.is_first; i++) {
         const cascade_t slice = sums[item * part.slices + i];

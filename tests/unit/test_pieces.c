@@ -115,7 +115,9 @@ START_TEST(windows_past_the_buffer_limit_are_summed_in_parts)
     const bool backward = _i % 2 && !type_is_integer(type);
     for (int i = 0; i < 12; i++) {
         const clpool_desc desc = wide_windowed_layer(&r, &layer_modes);
-        pretend((i % 2 ? 8 : 24) * (int64_t)clpool_type_size(type) * (backward ? 4 : 1), true);
+        pretend((i % 2 ? 8 : 24) * (int64_t)clpool_type_size(type) * (backward ? 4 : 1) *
+                    (i % 3 ? 1 : 3),
+                true);
         try_layer(&desc, shared_programs("generic", (clpool_direction)backward), 0, &r);
     }
 }
@@ -131,6 +133,19 @@ START_TEST(the_mean_of_a_huge_plane_keeps_its_accuracy)
     ck_assert_float_eq_tol(*mean, 0.1F, 1e-6F);
     free(mean);
     free(plane);
+}
+END_TEST
+
+START_TEST(huge_windows_over_interleaved_channels_are_read_once)
+{
+    const clpool_desc desc = {.ndim = 4,
+                              .layout = CLPOOL_CHANNELS_LAST,
+                              .shape = {1, 64, 64, 40},
+                              .adaptive_output = {1, 1}};
+    rng r = test_seed();
+    pretend(1 << 30, true);
+    /* A piece would hold one channel, and a part holds three rows of them all. */
+    ck_assert_int_eq(try_layer(&desc, shared_programs("generic", CLPOOL_FORWARD), 30720, &r), 22);
 }
 END_TEST
 
@@ -216,6 +231,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, windows_past_the_buffer_limit_are_summed_in_parts, 0,
                         full_run() ? 7 + CLPOOL_TYPE_COUNT : 2);
     tcase_add_test(tests, the_mean_of_a_huge_plane_keeps_its_accuracy);
+    tcase_add_test(tests, huge_windows_over_interleaved_channels_are_read_once);
     tcase_add_loop_test(tests, a_plane_past_the_buffer_limit_needs_few_programs, 0, 2);
     tcase_add_loop_test(tests, whole_images_run_on_the_plans_own_kernel, 0, 2);
     tcase_add_test(tests, overlapping_tensors_are_refused_on_a_device_that_copies);
