@@ -74,7 +74,7 @@ def main() -> int:
 
     try:
         return run(args)
-    except (ModelError, Error, OSError) as error:
+    except (ModelError, Error, OSError, MemoryError) as error:
         sys.exit(f"clpool.onnx: {error}")
 
 

@@ -24,7 +24,7 @@ def model_inputs(model: Any, given: Arrays) -> Arrays:
         if value.name in given:
             continue
         if not (tensor := tensor_of(value)):
-            raise ModelError(f"the input '{value.name}' has no shape: give it with --input")
+            raise ModelError(f"the input '{value.name}' has no type or shape: give it with --input")
         shape, dtype = tensor
         if dtype.startswith("float"):
             inputs[value.name] = rng.standard_normal(shape).astype(dtype)
@@ -63,6 +63,11 @@ def activations(model: Any, folder: Path, names: list[str], given: Arrays) -> Ar
 def compare(pool: Pool, arrays: Arrays, device: str | None) -> tuple[bool, str]:
     """Whether clpool agrees with onnxruntime, and by how much."""
     x, theirs = arrays[pool.node.input[0]], arrays[pool.node.output[0]]
+    if theirs.size and not np.isfinite(theirs).any():
+        raise ModelError(
+            f"{pool.name} gives only NaN or infinity, which proves nothing: "
+            "give realistic values with --input"
+        )
     plan = Plan(*pool.tensor, device=device, binding="runtime", **pool.arguments())
     ours = plan(x).astype(np.float64)
     if pool.node.op_type == "ReduceMean":  # which may drop the axes

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from onnx.checker import ValidationError
+from onnx.shape_inference import InferenceError
 
 from .._errors import Error
 from . import check, listing
 from .check import Arrays
-from .model import ModelError, fix_sizes, inferred_tensors, load, nested_nodes, true_inputs
-from .pools import POOLS, Finder, Pool
+from .model import ModelError, fix_sizes, inferred_tensors, load, true_inputs
+from .pools import Finder, Pool
 
 LAYER_FILE_VERSION = 1
 
@@ -37,18 +39,16 @@ def find_pools(args: Namespace) -> tuple[list[Pool], Arrays]:
     """With the activations around them, if the model had to be run."""
     model, folder = load(args.model), args.model.resolve().parent
     given = given_inputs(model, dict(args.input))
-    fix_sizes(model, dict(args.dim), {name: array.shape for name, array in given.items()})
-    if nested := [
-        node.name or node.op_type for node in nested_nodes(model.graph) if node.op_type in POOLS
-    ]:
-        print(
-            f"Left out, since they are inside If, Loop or Scan: {', '.join(nested)}",
-            file=sys.stderr,
-        )
     finder = Finder(model, folder, args.like)
+    for reason, nodes in finder.left_out():
+        if listed := ", ".join(node.name or node.op_type for node in nodes):
+            print(f"Left out, since {reason}: {listed}", file=sys.stderr)
+    if not (nodes := finder.candidates):
+        return [], {}
+    fix_sizes(model, dict(args.dim), {name: array.shape for name, array in given.items()})
     tensors, arrays = inferred_tensors(model), {}
-    nodes = finder.candidates
-    if nodes and (args.check or any(node.input[0] not in tensors for node in nodes)):
+    is_unknown = any(node.input[0] not in tensors for node in nodes)
+    if args.check or is_unknown or finder.may_defy_inference():
         names = [name for node in nodes for name in (node.input[0], node.output[0])]
         arrays = check.activations(model, folder, names, given)
         tensors = {name: (array.shape, array.dtype.name) for name, array in arrays.items()}
@@ -76,7 +76,10 @@ def write_layers(pools: list[Pool], args: Namespace) -> None:
 
 
 def run(args: Namespace) -> int:
-    pools, arrays = find_pools(args)
+    try:
+        pools, arrays = find_pools(args)
+    except (ValidationError, InferenceError, UnicodeDecodeError) as error:
+        raise ModelError(f"{args.model} is damaged or incomplete: {error}") from None
     refused = differing = 0
     for pool in pools:
         try:

@@ -1,5 +1,6 @@
 """Finding a model's average pools, as arguments for clpool's ONNX presets."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 import onnx
 
 from .._layer import Layer
-from .model import ModelError, Tensor, constants_of, opset_of
+from .model import ModelError, Tensor, constants_of, nested_nodes, opset_of
 
 POOLS = ("AveragePool", "GlobalAveragePool", "QLinearAveragePool", "QLinearGlobalAveragePool")
+# onnxruntime's optimiser has operators of the same names, on other layouts, in domains of its own.
+DOMAINS = ("", "ai.onnx", "com.microsoft")
 QLINEAR_INPUTS = ("x_scale", "x_zero_point", "y_scale", "y_zero_point")
 
 
@@ -40,7 +43,21 @@ class Finder:
     def __init__(self, model: Any, folder: Path, like: str) -> None:
         self.folder, self.like = folder, like
         self.opset, self.constants = opset_of(model), constants_of(model.graph)
+        self.graph = model.graph
         self.candidates = [node for node in model.graph.node if self.may_pool(node)]
+
+    def left_out(self) -> Iterator[tuple[str, list[Any]]]:
+        """Nodes that may be pools but cannot be read as such, under each reason."""
+        nodes = self.graph.node
+        yield (
+            "they are inside If, Loop or Scan",
+            list(filter(self.may_pool, nested_nodes(self.graph))),
+        )
+        foreign = [node for node in nodes if node.op_type in POOLS and node.domain not in DOMAINS]
+        yield "they are a runtime's own operators (give the model as it was exported)", foreign
+        means = [node for node in nodes if node.op_type == "ReduceMean" and any(node.input[1:])]
+        computed = [node for node in means if node.input[1] not in self.constants]
+        yield "their axes are computed (export with constant folding)", computed
 
     def constant(self, node: Any, name: str) -> Any:
         if name not in self.constants:
@@ -64,7 +81,7 @@ class Finder:
     def may_pool(self, node: Any) -> bool:
         """Exporters write global pooling as ReduceMean. Over one axis, it is more often a norm."""
         is_mean = node.op_type == "ReduceMean" and len(self.mean_axes(node)) in (2, 3)
-        return is_mean or node.op_type in POOLS
+        return node.domain in DOMAINS and (is_mean or node.op_type in POOLS)
 
     def global_pool(self, node: Any, name: str, tensor: Tensor) -> Pool | None:
         ndim = len(tensor[0])
@@ -85,6 +102,11 @@ class Finder:
                 value = self.constant(node, given)
                 args[parameter] = value[0] if isinstance(value, list) else value
         return Pool(name, node, tensor, bool(args.pop("channels_last", 0)), "onnxruntime", args)
+
+    def may_defy_inference(self) -> bool:
+        """onnxruntime drops a last window that starts in the padding, so later shapes shrink."""
+        rounds_up = any(self.attributes(node).get("ceil_mode") for node in self.candidates)
+        return rounds_up and self.like == "onnxruntime" and len(self.candidates) > 1
 
     def pools(self, tensors: dict[str, Tensor]) -> list[Pool]:
         found = (
