@@ -1,5 +1,8 @@
 """The installed package beside PyTorch, JAX and onnxruntime. test_python_install.py runs this."""
 
+import re
+from pathlib import Path
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -8,6 +11,7 @@ import torch
 import torch.nn.functional as F
 from onnx import TensorProto, helper
 from onnx_models import clpool_onnx, network, save_model
+from torch.autograd import forward_ad
 
 import clpool
 from clpool import _native
@@ -41,6 +45,17 @@ def test_pytorch_tensors_are_not_copied(addresses, dtype, memory_format):
     assert addresses == [x.data_ptr(), y.data_ptr()]
 
 
+def test_a_large_output_asks_for_huge_pages():
+    if not Path("/sys/kernel/mm/transparent_hugepage").exists():
+        pytest.skip("this system has no transparent huge pages")
+    y = avg_pool(torch.ones(8, 64, 100, 100))
+    maps = re.findall(
+        r"^(\w+)-(\w+) .*?VmFlags:(.*?)$", Path("/proc/self/smaps").read_text(), re.M | re.S
+    )
+    (flags,) = (flags for a, b, flags in maps if int(a, 16) <= y.data_ptr() < int(b, 16))
+    assert "hg" in flags.split()
+
+
 def test_autograd():
     x = random().requires_grad_()
     for loss in (torch.sum, lambda y: y.square().sum()):
@@ -50,6 +65,19 @@ def test_autograd():
         torch.testing.assert_close(got, want)
     with pytest.raises(ValueError, match="gradient"):
         avg_pool(x, out=torch.empty(2, 5, 6, 5))
+
+
+def test_forward_mode_differentiation():
+    x, tangent = random(), 1 - random()
+    with forward_ad.dual_level():
+        y = forward_ad.unpack_dual(avg_pool(forward_ad.make_dual(x, tangent)))
+    torch.testing.assert_close(y.primal, F.avg_pool2d(x, **ARGUMENTS))
+    torch.testing.assert_close(y.tangent, F.avg_pool2d(tangent, **ARGUMENTS))
+
+
+def test_a_trace_replays_the_pool():
+    traced = torch.jit.trace(lambda x: avg_pool(x), random(), check_trace=False)
+    torch.testing.assert_close(traced(-random()), F.avg_pool2d(-random(), **ARGUMENTS))
 
 
 def test_a_lazily_negated_tensor():
@@ -81,6 +109,26 @@ def test_check_finds_where_onnxruntime_leaves_the_specification(tmp_path):
     assert done.returncode == 1 and "2 equal onnxruntime's, 1 differ" in done.stdout, done.stderr
     done = clpool_onnx(model, "--check", "--like", "onnxruntime")
     assert done.returncode == 0 and "3 equal onnxruntime's, 0 differ" in done.stdout
+
+
+def test_check_of_nothing_but_nan_does_not_pass(tmp_path):
+    nodes = [
+        helper.make_node("Mul", ["x", "nan"], ["a"]),
+        helper.make_node("GlobalAveragePool", ["a"], ["y"]),
+    ]
+    model = save_model(tmp_path / "m.onnx", nodes, (1, 2, 4, 4), nan=np.float32("nan"))
+    done = clpool_onnx(model, "--check")
+    assert done.returncode == 1 and "only NaN" in done.stderr
+
+
+def test_shapes_follow_onnxruntime_where_it_drops_a_window(tmp_path):
+    window = {"kernel_shape": [2], "strides": [2], "pads": [1, 1], "ceil_mode": 1}
+    nodes = [
+        helper.make_node("AveragePool", ["x"], ["a"], **window),
+        helper.make_node("GlobalAveragePool", ["a"], ["y"]),
+    ]
+    done = clpool_onnx(save_model(tmp_path / "m.onnx", nodes, (1, 1, 5)), "--like", "onnxruntime")
+    assert "1x1x5 to 1x1x3" in done.stdout and "1x1x3 to 1x1x1" in done.stdout, done.stderr
 
 
 def test_check_of_quantized_pools(tmp_path):

@@ -1,5 +1,6 @@
 """The Python package, on NumPy and PyOpenCL arrays. tests/python has the other frameworks."""
 
+import copy
 import os
 import pickle
 import sys
@@ -16,7 +17,7 @@ from command_line import BUILD
 sys.path.insert(0, str(BUILD / "python"))
 
 import clpool  # noqa: E402
-from clpool import _plan  # noqa: E402
+from clpool import _native, _plan  # noqa: E402
 
 # With the generic kernel and run-time binding, one program serves most of these tests.
 SHARED = {"binding": "runtime", "kernels": "generic"}
@@ -99,6 +100,15 @@ def test_any_view_can_be_written(plan, name):
     assert_close(plan(x, out=out), pooled(x))
 
 
+def test_only_views_with_no_contiguous_run_are_copied(monkeypatch, plan):
+    sources, run = [], _native.run
+    monkeypatch.setattr(_native, "run", lambda *args: (sources.append(args[1]), run(*args)))
+    for name, view in VIEWS.items():
+        y = plan(x := view(SHAPE))
+        assert (sources[-1] != x.ctypes.data) == (name in ("stepped", "fortran"))
+        assert y.ctypes.data % 64 == 0
+
+
 def test_an_output_inside_a_concatenation_leaves_the_rest(plan):
     x, joined = random(), np.zeros((4, 9, 5, 5), np.float32)
     plan(x, out=joined[:, 3:6])
@@ -178,6 +188,34 @@ def test_avg_pool_keeps_a_bounded_number_of_plans():
         assert_close(clpool.avg_pool(x, **WINDOW, **SHARED), pooled(x))
     kept = _plan.kept_plan.cache_info()
     assert (kept.hits, kept.currsize) == (1, _plan.PLANS_KEPT)
+
+
+@pytest.mark.parametrize("given, bound", [(None, "rrss"), ("runtime", "rrrr")])
+def test_avg_pool_specialises_a_layer_that_is_used_enough(monkeypatch, given, bound):
+    x, runtime, create = random(), [], _native.create_plan
+    _plan.kept_plan.cache_clear()
+    monkeypatch.setattr(_plan, "SPECIALISE_FROM_ELEMENTS", 3 * x.size)
+    monkeypatch.setattr(_native, "create_plan", lambda *a: (runtime.append(a[6]), create(*a))[1])
+    for binding in bound:
+        assert_close(clpool.avg_pool(x, **WINDOW, kernels="generic", binding=given), pooled(x))
+        assert runtime[-1] == (binding == "r")
+    assert len(runtime) == len(set(bound))
+
+
+def test_a_plan_can_be_copied_and_pickled():
+    window = copy.deepcopy(WINDOW)
+    plan = clpool.Plan(SHAPE, np.float32, **window, **SHARED)
+    window["kernel"][0] = 1
+    for twin in (copy.deepcopy(plan), pickle.loads(pickle.dumps(plan))):
+        assert twin.choice == plan.choice
+        assert_close(twin(random()), pooled(random()))
+
+
+@pytest.mark.parametrize(
+    "dtype, name", [("f4", "float32"), (">f2", "float16"), (float, "float64"), ("bfloat16",) * 2]
+)
+def test_a_type_can_be_spelt_as_in_numpy(dtype, name):
+    assert clpool.Layer(SHAPE, dtype, kernel=2).dtype == name
 
 
 def test_threads_share_a_plan(plan):

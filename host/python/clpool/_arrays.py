@@ -4,8 +4,8 @@ who has them if it passes their arrays."""
 from __future__ import annotations
 
 import math
+import struct
 import sys
-from array import array as packed
 from functools import lru_cache
 from typing import Any
 
@@ -19,6 +19,8 @@ Shape = tuple[int, ...]
 Strides = Shape | None  # in elements; None is row-major and dense
 
 ALIGNMENT = 64  # a cache line, and what JAX needs in order to adopt memory
+# In bytes, as in NumPy. Faulting a new output in by small pages takes ten times as long as pooling.
+HUGE_PAGES_FROM = 4 << 20
 
 
 def in_elements(array: Any) -> Strides:
@@ -64,7 +66,8 @@ class NumPy:
     def result(self, original: Any, out: Any) -> Any:
         return out
 
-    def needs_gradient(self, x: Any) -> bool:
+    def is_recorded(self, x: Any) -> bool:
+        """Whether its framework must see the operation, to differentiate or replay it."""
         return False
 
 
@@ -94,8 +97,8 @@ class Torch(NumPy):
     def check_output(self, x: Any, out: Any) -> None:
         require(isinstance(out, self.torch.Tensor), "out must be a PyTorch tensor, like the input")
         require(self.readable(out) is out, "out must not be a lazily negated view")
-        if self.needs_gradient(x) or self.needs_gradient(out):
-            raise InvalidArgumentError("`out` cannot be used with tensors that need a gradient")
+        if self.is_recorded(x) or self.is_recorded(out):
+            raise InvalidArgumentError("`out` cannot be used with a gradient or in a trace")
         self.torch.autograd.graph.increment_version(out)
 
     def strides(self, array: Any) -> Strides:
@@ -105,7 +108,10 @@ class Torch(NumPy):
         return x.contiguous()
 
     def empty(self, x: Any, shape: Shape) -> Any:
-        return x.new_empty(shape)
+        out = x.new_empty(shape)
+        if out.nbytes >= HUGE_PAGES_FROM:
+            _native.prefer_huge_pages(out.data_ptr(), out.nbytes)
+        return out
 
     def permuted(self, array: Any, axes: Shape) -> Any:
         return array.permute(axes)
@@ -113,8 +119,13 @@ class Torch(NumPy):
     def run(self, plan: _native.Plan, x: Any, out: Any) -> None:
         _native.run(plan, x.data_ptr(), out.data_ptr(), x.shape[0])
 
-    def needs_gradient(self, x: Any) -> bool:
-        return bool(x.requires_grad and self.torch.is_grad_enabled())
+    def is_recorded(self, x: Any) -> bool:
+        torch = self.torch
+        return bool(
+            (x.requires_grad and torch.is_grad_enabled())
+            or torch.jit.is_tracing()
+            or torch.autograd.forward_ad.unpack_dual(x).tangent is not None
+        )
 
 
 class PyOpenCl(NumPy):
@@ -151,7 +162,7 @@ class PyOpenCl(NumPy):
 
     def run(self, plan: _native.Plan, x: Any, out: Any) -> None:
         events = [*x.events, *out.events]
-        waits = packed("L", [event.int_ptr for event in events]).tobytes()
+        waits = struct.pack(f"{len(events)}P", *(event.int_ptr for event in events))
         places = self.place(x), self.place(out)
         done = _native.enqueue(plan, x.queue.int_ptr, *places, x.shape[0], waits)
         out.add_event(self.cl.Event.from_int_ptr(done, retain=False))

@@ -1,4 +1,4 @@
-"""A plan as a step of PyTorch's autograd. It is imported when a tensor needs a gradient."""
+"""A plan as a step of PyTorch's autograd. It is imported when PyTorch first records a call."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,10 +12,14 @@ class Linear(torch.autograd.Function):  # type: ignore[misc]
     """Pooling is linear, so its gradient needs no saved tensor."""
 
     @staticmethod
-    def forward(ctx: Any, x: Any, apply: Pass, transpose: Pass) -> Any:
-        ctx.transpose = transpose
-        return apply(x)
+    def forward(ctx: Any, x: Any, unrecorded: Pass, apply: Pass, transpose: Pass) -> Any:
+        ctx.pool, ctx.transpose = apply, transpose
+        return unrecorded(x)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Any) -> tuple[Any, None, None]:
-        return ctx.transpose(gradient), None, None
+    def backward(ctx: Any, gradient: Any) -> tuple[Any, None, None, None]:
+        return ctx.transpose(gradient), None, None, None
+
+    @staticmethod
+    def jvp(ctx: Any, tangent: Any, *unused: None) -> Any:
+        return ctx.pool(tangent)

@@ -3,7 +3,7 @@
 import json
 import operator
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
@@ -17,7 +17,12 @@ LAYOUTS = {None: 0, False: 1, True: 2}  # clpool_layout, by channels_last
 def type_name(dtype: Any) -> str:
     """Of a NumPy, JAX or PyTorch type, or of its name."""
     name = str(dtype).removeprefix("torch.")
-    return name if isinstance(dtype, str) or name != str(dtype) else np.dtype(dtype).name
+    if name != str(dtype):
+        return name
+    try:
+        return str(np.dtype(dtype).name)
+    except TypeError:  # bfloat16 without ml_dtypes, or else something for the library to refuse
+        return name
 
 
 def as_plain_value(value: Any) -> Any:
@@ -66,6 +71,16 @@ class Layer:
             self.dtype, self.shape, layout, like, words_of(parameters)
         )
         self.quirks = [Quirk(*quirk) for quirk in quirks]
+        self._arguments: dict[str, Any] = {"channels_last": channels_last, "like": like}
+        self._arguments |= json.loads(to_json(parameters))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A model that holds a plan can be saved, or sent to a worker, which plans it again."""
+        return partial(type(self), **self._arguments), (self.shape, self.dtype)
+
+    def __deepcopy__(self, memo: object) -> "Layer":
+        """A layer never changes, and a PyOpenCL queue cannot be copied."""
+        return self
 
     def __repr__(self) -> str:
         layout = "channels-last" if self.channels_last else "channels-first"

@@ -87,6 +87,7 @@ class Plan(Layer):
             binding in ("specialised", "runtime"),
             f"binding is {binding!r}; it must be 'specialised' or 'runtime'",
         )
+        self._arguments |= {"device": device, "binding": binding, "kernels": kernels}
         self._context = context_for(device)
         builder = partial(build, self._desc, binding == "runtime", kernels)
         self._kernel = lru_cache(KERNELS_PER_PLAN)(builder)
@@ -130,13 +131,24 @@ class Plan(Layer):
         memory = kind.empty(source, (shape[0], *shape[2:], shape[1]))
         return kind.permuted(memory, (0, len(shape) - 1, *range(1, len(shape) - 1)))
 
+    def _must_gather(self, kind: NumPy, source: Any, strides: Shape, backward: bool) -> bool:
+        # To the library, strides that are all 0 mean dense, and a gradient may have none of 0.
+        if not any(strides) or (backward and 0 in strides):
+            return True
+        # Fast kernels run along rows or channels. With neither contiguous, a copy repays itself.
+        has_runs = 1 in (strides[-1], strides[-2 if self.channels_last else 1])
+        return not has_runs and kind.context(source) is None
+
     def _apply(self, x: Any, out: Any, backward: bool) -> Any:
         kind = kind_of(x.__class__)
-        if out is None and kind.needs_gradient(x):
+        if out is None and kind.is_recorded(x):
             from ._autograd import Linear
 
             passes = (self.backward, self) if backward else (self, self.backward)
-            return Linear.apply(x, *passes)
+            return Linear.apply(x, partial(self._run, kind, None, backward), *passes)
+        return self._run(kind, out, backward, x)
+
+    def _run(self, kind: NumPy, out: Any, backward: bool, x: Any) -> Any:
         source = kind.readable(x)
         reads, writes = self.shape, self.output_shape
         if backward:
@@ -146,8 +158,7 @@ class Plan(Layer):
             reads, writes = (batch, *reads[1:]), (batch, *writes[1:])
         self._check("the input", source, reads)
         source_strides = kind.strides(source)
-        # To the library, strides that are all 0 mean dense, and a gradient may have none of 0.
-        if source_strides and (not any(source_strides) or (backward and 0 in source_strides)):
+        if source_strides and self._must_gather(kind, source, source_strides, backward):
             source, source_strides = kind.dense(source), None
         if out is None:
             out = self._allocate(kind, source, source_strides, writes)
@@ -164,20 +175,35 @@ class Plan(Layer):
         return kind.result(x, out)
 
 
-@lru_cache(PLANS_KEPT)
-def kept_plan(shape: Shape, dtype: str, device: Any, arguments: str) -> Plan:
-    is_small = math.prod(shape) < SPECIALISE_FROM_ELEMENTS
-    defaults = {"binding": "runtime" if is_small else "specialised"}
-    return Plan(shape, dtype, device=device, **(defaults | json.loads(arguments)))
+class KeptPlan:
+    """A layer of avg_pool, which is specialised once it has done enough work to repay a compile.
+
+    It counts elements and not seconds, so that a program gives the same bits each time it is run.
+    """
+
+    def __init__(self, shape: Shape, dtype: str, device: Any, arguments: str) -> None:
+        given = json.loads(arguments)
+        self.binding: Binding | None = given.pop("binding", None)
+        self.bound = lru_cache(1)(partial(Plan, shape, dtype, device=device, **given))
+        self.elements, self.pooled = math.prod(shape), 0
+
+    def for_next_call(self) -> Plan:
+        self.pooled += self.elements
+        earned = "runtime" if self.pooled < SPECIALISE_FROM_ELEMENTS else "specialised"
+        return self.bound(binding=self.binding or earned)
+
+
+kept_plan = lru_cache(PLANS_KEPT)(KeptPlan)
 
 
 def avg_pool(x: Array, *, out: Array | None = None, device: Any = None, **arguments: Any) -> Array:
     """Pools `x` in one call. It takes the arguments of Plan, and keeps the latest 128 plans.
 
-    So that a new shape needs no new compile, small tensors get binding="runtime" by default.
+    So that a new shape needs no new compile, a layer gets binding="runtime" by default, until its
+    calls add up to 2^26 elements.
     """
     tensor: Any = x if hasattr(x, "dtype") else np.asarray(x)
     if device is None:
         device = getattr(x, "queue", None)
-    plan = kept_plan(tuple(tensor.shape), type_name(tensor.dtype), device, to_json(arguments))
-    return plan(x, out)
+    kept = kept_plan(tuple(tensor.shape), type_name(tensor.dtype), device, to_json(arguments))
+    return kept.for_next_call()(x, out)
