@@ -133,6 +133,8 @@ INLINE int local_item(void)
 /* Takes the innermost coordinate off an index. */
 INLINE int peel(uint *index, int size)
 {
+    if (size == 1) /* with run-time binding, this saves most divisions */
+        return 0;
     const uint whole = *index;
     *index = whole / (uint)size;
     return (int)(whole - *index * (uint)size);

@@ -82,7 +82,7 @@ INLINE int head_of(piece_t run)
 
 INLINE piece_t packet_at(stage_t stage, uint index)
 {
-    const bool one_run = CLPOOL_SPECIALISED && stage.runs == 1;
+    const bool one_run = stage.runs == 1;
     const int packet = one_run ? (int)index : peel(&index, stage.packets);
     const piece_t run = run_at(stage, one_run ? 0 : index);
     const int offset = head_of(run) + packet * PACKET_ELEMENTS;
