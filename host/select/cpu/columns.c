@@ -21,6 +21,8 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     const char *refusal = bind_small_window(request, recipe);
     if (refusal)
         return refusal;
+    if (g->w.outputs == 1)
+        return "a row has only one window";
     if (g->w.dilation > 1 || g->h.dilation > 1 || g->w.window <= g->w.stride ||
         (g->w.window - 1) / g->w.stride > MAX_OPEN_WINDOWS || g->h.stride > g->h.window)
         return "the windows overlap too little or too much, or are dilated";
@@ -46,9 +48,10 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     const double per_output =
         1 + 0.3 * g->w.window + 0.3 * g->h.window * g->w.stride + 6.0 / rows / vectors;
     const double all_vectors = (double)round_up(divide_up(g->channels, lanes), vectors);
+    const double all_rows = (double)g->d.outputs * (double)round_up(g->h.outputs, rows);
+    const double steps = g->w.outputs + divide_up(g->w.window, g->w.stride) - 1;
     set_cost(request, recipe,
-             target_rows(request->problem, g) * all_vectors *
-                 (g->w.size * per_input + g->w.outputs * per_output));
+             all_rows * all_vectors * (g->w.size * per_input + steps * per_output));
     return NULL;
 }
 

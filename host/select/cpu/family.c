@@ -1,7 +1,10 @@
 #include "select/cpu/cpu.h"
 
-/* More groups than cores let a runtime even out cores that run at different speeds. */
+/* More groups than cores let a runtime even out cores that run at different speeds. A job that fits
+ * in cache has few, so that each core tends to get the data that it had before. */
 #define GROUPS_PER_CORE 2
+#define GROUPS_PER_CORE_WHEN_LARGE 16
+#define LARGE_JOB_BYTES (16 << 20)
 
 /* Less work than this is done sooner than another core wakes. */
 #define BYTES_PER_GROUP (32 << 10)
@@ -45,6 +48,7 @@ void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_i
     const problem_t *problem = request->problem;
     const int64_t bytes =
         image_bytes(problem, &problem->source) + image_bytes(problem, &problem->target);
+    const bool large = saturating_product(bytes, problem->target.size[DIM_N]) >= LARGE_JOB_BYTES;
     /* The hints are Clang's built-ins, and every CPU runtime compiles with Clang. */
     APPEND(recipe->defines, " -DCLPOOL_MEMORY_HINTS=%d",
            request->device->type == CL_DEVICE_TYPE_CPU);
@@ -53,7 +57,8 @@ void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_i
                  .units_per_image = units_per_image,
                  .units_per_group = ceil_div(BYTES_PER_GROUP, ceil_div(bytes, units_per_image)),
                  .group_size = 1,
-                 .max_groups = request->device->compute_units * GROUPS_PER_CORE};
+                 .max_groups = request->device->compute_units *
+                               (large ? GROUPS_PER_CORE_WHEN_LARGE : GROUPS_PER_CORE)};
 }
 
 /* The batch plays no part in the split, so that an image gives the same bits in any batch. */
