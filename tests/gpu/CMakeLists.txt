@@ -1,10 +1,6 @@
 # The gpu kernels, checked without a GPU. Each test_NAME.py is the CTest test gpu_NAME.
 
-# The probe takes the command line's options. From an archive, the linker picks what those need.
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-file(GLOB command_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/host/cli/*.c)
-add_library(command_parts STATIC ${command_sources})
-target_link_libraries(command_parts PUBLIC clpool_reference clpool_static PkgConfig::JANSSON)
+# The probe takes the command line's options.
 add_executable(gpu_probe probe.c)
 target_link_libraries(gpu_probe PRIVATE command_parts clpool_reference)
 
