@@ -13,9 +13,9 @@ typedef struct {
 /* Takes the innermost coordinate off an index. */
 INLINE int peel(index_t *index, int size)
 {
-    const int coordinate = (int)(*index % size);
-    *index /= size;
-    return coordinate;
+    const index_t whole = *index;
+    *index = whole / size;
+    return (int)(whole - *index * size);
 }
 
 INLINE position_t locate(geometry_t g, index_t index)
