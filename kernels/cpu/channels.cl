@@ -80,7 +80,7 @@ INLINE void add_row(geometry_t g, sums_t *sums, global const element_t *row, spa
 INLINE void add_box(geometry_t g, sums_t *sums, global const element_t *image, box_t box)
 {
     for (int v = 0; v < tile_vectors(g); v++) {
-        sums->recent[v] = NOTHING;
+        sums->recent[v] = 0;
         if (CLPOOL_LONG_SUMS)
             sums->earlier[v] = (cascade_tv){0};
     }

@@ -56,7 +56,7 @@ INLINE sum_t pick_target(geometry_t g, line_t line, int x)
     if (pixel == 1 && !CLPOOL_BACKWARD && g.w.window <= LANES)
         return sum_of_lanes(
             add_where(NOTHING, read_sums(taps), lanes_below(LANE_NUMBERS, line.counts[x])));
-    sum_t sum = NOTHING.x;
+    sum_t sum = 0;
     for (int i = 0; i < line.counts[x]; i++)
         sum += taps[i * pixel];
     return sum;

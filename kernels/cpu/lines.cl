@@ -14,6 +14,9 @@
 #define TILE_WIDTH(g) ((g).tiling[0])  /* of a work unit, in target columns */
 #define BAND_HEIGHT(g) ((g).tiling[1]) /* likewise, in target rows */
 
+/* A taller block is summed in stages of this many rows, to bound the error. */
+#define STAGE_ROWS 64
+
 typedef struct {
     line_t line;
     tile_t tile;
@@ -43,7 +46,7 @@ INLINE sum_tv depth_sum(geometry_t g, const band_t *band, int row, int x)
     const int length = source_length(g, band);
     global const element_t *from =
         band->source + row * g.source.h + (CLPOOL_BLOCKED ? x / LANES * g.source.w : x);
-    sum_tv sum = NOTHING;
+    sum_tv sum = band->depths.count > 0 ? NOTHING : (sum_tv)0;
     fetch_ahead(from + tap_source(g.d, band->depths, band->depths.count - 1) * g.source.d +
                 band->line.source_lead);
     for (int i = 0; i < band->depths.count; i++) {
@@ -67,7 +70,7 @@ INLINE void fill_line(geometry_t g, const band_t *band, span_t taps)
 {
     for (int v = 0; v * LANES < source_length(g, band); v++) {
         const int x = vector_start(g, band, v);
-        sum_tv sum = NOTHING;
+        sum_tv sum = 0;
         for (int j = 0; j < taps.count; j++)
             sum += depth_sum(g, band, tap_source(g.h, taps, j), x);
         put_sources(g, band->line, band->tile, x, sum);
@@ -87,11 +90,17 @@ INLINE void pool_directly(geometry_t g, const band_t *band)
     }
 }
 
-/* Turns a block's rows into the sums of each row and those after it. */
+/* Turns a block's rows, from row 1 on, into the sums of each row and those after it. */
 INLINE void sum_suffixes(local sum_tv *ring, int rows, int vectors)
 {
-    for (int i = (rows - 1) * vectors - 1; i >= vectors; i--)
-        ring[i] += ring[i + vectors];
+    for (int first = (rows - 1) / STAGE_ROWS * STAGE_ROWS; first >= 0; first -= STAGE_ROWS) {
+        const int end = lesser(first + STAGE_ROWS, rows);
+        for (int i = (end - 1) * vectors - 1; i >= greater(first, 1) * vectors; i--)
+            ring[i] += ring[i + vectors];
+        for (int row = greater(first, 1); row < end && end < rows; row++)
+            for (int v = 0; v < vectors; v++)
+                ring[row * vectors + v] += ring[end * vectors + v];
+    }
 }
 
 /* Takes in the source row at a position, which is row `slot` of its block. If a window ends there,
@@ -102,17 +111,24 @@ INLINE void slide(geometry_t g, const band_t *band, local sum_tv *ring, int posi
     const int vectors = divide_up(source_length(g, band), LANES);
     const bool holds_value =
         CLPOOL_BACKWARD ? position >= 0 && position < g.h.outputs : axis_holds_value(g.h, position);
-    /* No window starts at a block's first row and ends in the next, so its slot holds the prefix.
-     */
-    local sum_tv *prefixes = ring;
+    /* Slot 0 needs no suffix, so it holds the prefix within the present stage. One more slot, past
+     * the window's, holds the sum of the earlier stages. */
+    local sum_tv *recent = ring;
+    local sum_tv *earlier = ring + g.h.window * vectors;
     local sum_tv *row = ring + slot * vectors;
+    const bool has_earlier = g.h.window > STAGE_ROWS && slot >= STAGE_ROWS;
+    const bool starts_stage = slot % STAGE_ROWS == 0;
+    for (int v = 0; v < vectors && has_earlier && starts_stage; v++)
+        earlier[v] = slot > STAGE_ROWS ? earlier[v] + recent[v] : recent[v];
     for (int v = 0; v < vectors; v++) {
         const int x = vector_start(g, band, v);
         const sum_tv values =
             holds_value ? depth_sum(g, band, axis_source(g.h, position), x) : (sum_tv)0;
-        const sum_tv prefix = slot > 0 ? prefixes[v] + values : values;
+        sum_tv prefix = starts_stage ? values : recent[v] + values;
         row[v] = values;
-        prefixes[v] = prefix;
+        recent[v] = prefix;
+        if (has_earlier)
+            prefix += earlier[v];
         if (ends_window)
             put_sources(g, band->line, band->tile, x,
                         slot < g.h.window - 1 ? row[vectors + v] + prefix : prefix);

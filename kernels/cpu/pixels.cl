@@ -43,7 +43,7 @@ INLINE void pool_pixel(geometry_t g, const pixel_t *pixel)
     for (int first = 0; first < g.channels; first += BLOCK_CHANNELS) {
         sum_tv sums[CLPOOL_VECTORS];
         FOR_EACH (v, CLPOOL_VECTORS)
-            sums[v] = NOTHING;
+            sums[v] = 0;
         for (int i = 0; i < pixel->box.d.count; i++)
             for (int j = 0; j < pixel->box.h.count; j++)
                 for (int k = 0; k < pixel->box.w.count; k++)

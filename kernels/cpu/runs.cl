@@ -66,7 +66,7 @@ INLINE void add_run(geometry_t g, total_t *total, global const element_t *run, i
 
 INLINE sum_t box_sum(geometry_t g, global const element_t *plane, box_t box)
 {
-    total_t total = {NOTHING, {0}};
+    total_t total = {0, {0}};
     for (int i = 0; i < box.d.count; i++)
         for (int j = 0; j < box.h.count && box.w.count > 0; j++)
             add_run(g, &total,

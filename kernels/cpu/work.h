@@ -38,7 +38,8 @@ INLINE geometry_t bind_window(geometry_t argument)
 /* A loop that is unrolled, so that arrays indexed by it stay in registers. */
 #define FOR_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
-/* The start of a sum. Adding to -0 changes no float, so compilers drop the addition. */
+/* The start of a sum that will have terms. Adding to -0 changes no float, so compilers drop the
+ * addition. */
 #define NOTHING ((sum_tv)(sum_t)-0.0F)
 
 #define UNIT_DIMS 5

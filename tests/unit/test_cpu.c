@@ -17,6 +17,9 @@ typedef struct {
 
 /* Each is cut into several tiles, bands or parts. */
 static const layer tiled_layers[] = {
+    {"cpu_lines",
+     {.ndim = 4, .shape = {1, 1, 700, 21}, .kernel = {150, 2}, .stride = {1, 1}, PADS(70, 0)},
+     0},
     {"cpu_rows", {.ndim = 3, .shape = {1, 2, 40003}, .kernel = {4}, .stride = {2}, PADS(2)}, 0},
     {"cpu_rows",
      {LAST, .ndim = 4, .shape = {1, 5, 6001, 3}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},

@@ -94,9 +94,48 @@ START_TEST(small_terms_after_a_large_one_are_within_the_bound)
 }
 END_TEST
 
+START_TEST(a_sliding_window_keeps_small_terms)
+{
+    const float small = 0x1p-24F;
+    const int64_t height = 1000;
+    const int64_t window = 250;
+    const clpool_desc desc = {
+        .ndim = 4, .shape = {1, 1, height, 1}, .kernel = {window, 1}, .stride = {1, 1}};
+    float *input = constant_tensor(CLPOOL_FLOAT32, height, small);
+    for (int64_t row = _i ? window - 1 : 0; row < height; row += window)
+        input[row] = 1; /* first in each prefix, or in each suffix */
+    const double want = (1 + (double)(window - 1) * small) / (double)window;
+    float *output = pooled(&desc, shared_programs("cpu_lines", CLPOOL_FORWARD), input);
+    for (int64_t row = 0; row <= height - window; row++)
+        ck_assert_double_eq_tol(output[row], want, 1e-5 * want);
+    free(output);
+    free(input);
+}
+END_TEST
+
+START_TEST(an_empty_window_is_positive_zero)
+{
+    const char *const variants[] = {"cpu_pixels", "cpu_channels", "cpu_runs", "cpu_planes",
+                                    "cpu_lines"};
+    const clpool_desc desc = {.ndim = 4,
+                              .shape = {1, 8, 8, 8},
+                              .layout = _i < 2 ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST,
+                              .kernel = {2, 4},
+                              .pad_begin = {2, 0},
+                              .divisor = CLPOOL_INCLUDE_PAD};
+    float *input = constant_tensor(CLPOOL_FLOAT32, 8 * 8 * 8, 1);
+    float *output = pooled(&desc, shared_programs(variants[_i], CLPOOL_FORWARD), input);
+    ck_assert_msg(output[0] == 0 && !signbit(output[0]), "%s gave %g", variants[_i], output[0]);
+    free(output);
+    free(input);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
+    tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 2);
+    tcase_add_loop_test(tests, an_empty_window_is_positive_zero, 0, 5);
     tcase_add_test(tests, no_vector_is_longer_than_a_line);
     tcase_add_test(tests, small_terms_after_a_large_one_are_within_the_bound);
 }

@@ -2,7 +2,8 @@
 
 /* Sizes of local memory, in sums. Lines stay in the first level of cache. */
 #define LONGEST_LINE 4096
-#define LARGEST_RING 65536
+#define LARGEST_RING 196608
+#define STAGE_ROWS 64 /* as in the kernel */
 #define ARRAYS_PER_LINE 5
 
 /* From this overlap on, sliding down the height is faster than summing each window. */
@@ -12,8 +13,7 @@ static bool slides(const problem_t *problem)
 {
     const axis_t h = problem->geometry.h;
     return (double)h.window * h.outputs >= SLIDING_OVERLAP * h.size && !h.adaptive &&
-           h.dilation == 1 && (!problem->backward || h.stride == 1) &&
-           h.window <= 2 * LONGEST_PLAIN_SUM;
+           h.dilation == 1 && (!problem->backward || h.stride == 1);
 }
 
 static const char *refuse_windows(const problem_t *problem)
@@ -22,10 +22,13 @@ static const char *refuse_windows(const problem_t *problem)
     if (problem->backward && is_cropped(problem))
         return "backward, it takes no negative pad";
     /* These are summed plainly, and their errors add. */
-    const int64_t terms = (int64_t)sources_along(problem, g->d) + sources_along(problem, g->h) +
-                          (g->w.adaptive ? sources_along(problem, g->w) : 0);
-    const int most = slides(problem) ? 2 * LONGEST_PLAIN_SUM : most_separable_terms(problem);
-    return terms > most ? "the window is too tall" : refuse_long_padding(problem);
+    const int rows = sources_along(problem, g->h);
+    const int64_t terms =
+        (int64_t)sources_along(problem, g->d) +
+        (slides(problem) ? lesser(rows, STAGE_ROWS) + g->h.window / STAGE_ROWS : rows) +
+        (g->w.adaptive ? sources_along(problem, g->w) : 0);
+    return terms > most_separable_terms(problem) ? "the window is too tall"
+                                                 : refuse_long_padding(problem);
 }
 
 /* Whether output o's window holds each value that its padding repeats. */
@@ -95,7 +98,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     const int64_t ring_vectors = sliding ? min64(memory * 3 / 4, LARGEST_RING / lanes) : 1;
     int64_t room = line_length - 3 * lanes;
     if (sliding)
-        room = min64(room, ring_vectors / g->h.window * lanes);
+        room = min64(room, ring_vectors / (g->h.window + 1) * lanes);
     const int64_t width = targets_of(problem, g->w);
     const int64_t widest = widest_tile(problem, g->w, room / pixel);
     if (widest < 1)
