@@ -17,4 +17,4 @@ for port in 11000 11010; do
     done
 done
 POCL_DEVICES="remote remote" POCL_REMOTE0_PARAMETERS=127.0.0.1:11000/0 \
-    POCL_REMOTE1_PARAMETERS=127.0.0.1:11010/0 timeout 300 "$@"
+    POCL_REMOTE1_PARAMETERS=127.0.0.1:11010/0 timeout 90 "$@"

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 TOOLS = Path(os.environ.get("CLPOOL_TOOLS", ""))
+CRASHED, TIMED_OUT = 139, 124
 SHAPE = (6, 4, 12, 24)
 SMALL_DEVICE = {"POCL_MAX_WORK_GROUP_SIZE": "4", "POCL_MEMORY_LIMIT": "1", "CLPOOL_TEST_FULL": "0"}
 SUITES = ["accuracy", "adjoint", "buffers", "edge_cases", "limits", "pieces", "queues", "variants"]
@@ -66,9 +68,15 @@ def test_a_batch_is_split_over_a_cpu_and_an_fpga_whose_image_takes_it(tmp_path):
 def test_a_batch_is_split_over_two_remote_servers(tmp_path):
     box = ["unshare", "-rn", "bash", ROOT / "tests/scripts/remote_box.sh", TOOLS / "pocl-remote"]
     env = os.environ | {"POCL_CACHE_DIR": str(BUILD / "pocl-remote-cache")}
-    result = subprocess.run(
-        [*box, CLPOOL, *split_run(tmp_path)], capture_output=True, text=True, env=env
-    )
+    # PoCL-Remote 6.0 itself can crash or hang on a busy machine, even in a bare loop of transfers.
+    # Only that earns another try, on new servers: an error or a wrong result never does.
+    for _ in range(4):
+        result = subprocess.run(
+            [*box, CLPOOL, *split_run(tmp_path)], capture_output=True, text=True, env=env
+        )
+        if result.returncode not in (CRASHED, TIMED_OUT):
+            break
+        warnings.warn(f"the remote run ended with status {result.returncode}", stacklevel=1)
     assert result.returncode == 0, result.stderr
     assert all(part["images"] > 0 for part in checked_placement(tmp_path, result.stdout))
 
