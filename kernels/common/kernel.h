@@ -23,27 +23,44 @@
 
 INLINE axis_t bind_modes(axis_t a)
 {
-    a.adaptive = CLPOOL_ADAPTIVE;
-    a.padding_mode = CLPOOL_PADDING_MODE;
-    a.divisor_mode = CLPOOL_DIVISOR_MODE;
-    return a;
+    return (axis_t){a.size,          a.outputs,           a.window,           a.stride,
+                    a.dilation,      a.pad_begin,         a.pad_end,          a.crop_begin,
+                    a.crop_end,      a.bin_inputs,        a.bin_outputs,      a.bin_phase,
+                    CLPOOL_ADAPTIVE, CLPOOL_PADDING_MODE, CLPOOL_DIVISOR_MODE};
 }
 
 /* The geometry to work from. In a specialised build it is made of constants, which the compiler
- * folds into every inlined function that is given it. */
+ * folds into every inlined function that is given it.
+ *
+ * It is put together field by field. If it is copied whole, as a constant initialiser is too,
+ * NVIDIA's compiler keeps it in memory for each work-item, and folds nothing. */
 INLINE geometry_t bind_geometry(geometry_t argument)
 {
 #if CLPOOL_SPECIALISED
     (void)argument;
-    geometry_t g = {{CLPOOL_SOURCE}, {CLPOOL_TARGET}, {CLPOOL_DEPTH},   {CLPOOL_HEIGHT},
-                    {CLPOOL_WIDTH},  CLPOOL_CHANNELS, {CLPOOL_SCALING}, {CLPOOL_TILING}};
+    const geometry_t g = {{CLPOOL_SOURCE},
+                          {CLPOOL_TARGET},
+                          bind_modes((axis_t){CLPOOL_DEPTH}),
+                          bind_modes((axis_t){CLPOOL_HEIGHT}),
+                          bind_modes((axis_t){CLPOOL_WIDTH}),
+                          CLPOOL_CHANNELS,
+                          {CLPOOL_SCALING},
+                          {CLPOOL_TILING}};
 #else
-    geometry_t g = argument;
+    geometry_t g = {argument.source,        argument.target,        bind_modes(argument.d),
+                    bind_modes(argument.h), bind_modes(argument.w), argument.channels,
+                    argument.scaling};
+#pragma unroll
+    for (int slot = 0; slot < TILING_SLOTS; slot++)
+        g.tiling[slot] = argument.tiling[slot];
 #endif
-    g.d = bind_modes(g.d);
-    g.h = bind_modes(g.h);
-    g.w = bind_modes(g.w);
     return g;
+}
+
+/* NVIDIA's get_global_id() is a signed 32-bit number, and a launch may have more items. */
+INLINE index_t global_item(void)
+{
+    return (index_t)(get_group_id(0) * get_local_size(0) + get_local_id(0));
 }
 
 /* Backward, targets include the cropped inputs. */

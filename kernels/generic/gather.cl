@@ -57,7 +57,7 @@ INLINE sum_t sum_sources(geometry_t g, global const element_t *plane, position_t
 kernel void pool(POOL_PARAMETERS)
 {
     const geometry_t g = bind_geometry(argument);
-    const position_t at = locate(g, (index_t)get_global_id(0));
+    const position_t at = locate(g, global_item());
     if (at.n >= batch)
         return;
     source += source_offset + at.n * g.source.n + at.c * g.source.c;

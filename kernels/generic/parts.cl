@@ -39,7 +39,7 @@ kernel void add_part(global const element_t *source, global cascade_t *sums, geo
 {
     const geometry_t g = bind_geometry(argument);
     const block_t held = part.sources;
-    const index_t item = (index_t)get_global_id(0);
+    const index_t item = global_item();
     const int slice = (int)(item % part.slices);
     const point_t t = target_at(part.targets, item / part.slices / part.channels);
     source += item / part.slices % part.channels;
@@ -72,7 +72,7 @@ kernel void finish_parts(global element_t *target, global const cascade_t *sums,
                          geometry_t argument, part_t part)
 {
     const geometry_t g = bind_geometry(argument);
-    const index_t item = (index_t)get_global_id(0);
+    const index_t item = global_item();
     const point_t t = target_at(part.targets, item / part.channels);
     cascade_t sum = {0};
     for (int i = 0; i < part.slices && !part.is_first; i++) {

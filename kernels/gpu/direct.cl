@@ -22,7 +22,7 @@ GPU_KERNEL void pool(POOL_PARAMETERS)
     const int chunk = g.tiling[SLOT_BLOCK + LEVEL_INNER];
     uint index;
     const index_t n =
-        split_image(get_global_id(0), g.channels / CLPOOL_LANES * slices * rows * columns, &index);
+        split_image(global_item(), g.channels / CLPOOL_LANES * slices * rows * columns, &index);
     if (n >= batch)
         return;
     const int in_chunk = peel(&index, chunk);
