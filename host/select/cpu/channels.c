@@ -18,9 +18,9 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         return "it needs 4 or more adjacent channels";
     merge_whole_rows(problem, g);
     const int lanes = lanes_within(request, g->channels);
-    const int64_t tile_vectors = min64(request->device->local_memory / problem_sum_size(problem) /
-                                           lanes / VECTORS_PER_CASCADE,
-                                       MOST_TILE_VECTORS);
+    const int64_t tile_vectors =
+        min64(local_room(request) / problem_sum_size(problem) / lanes / VECTORS_PER_CASCADE,
+              MOST_TILE_VECTORS);
     if (tile_vectors < 1)
         return "there is too little local memory";
 

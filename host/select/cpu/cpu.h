@@ -24,6 +24,9 @@ extern const variant_t cpu_lines;
 /* The lanes of the device's widest vector of sums. */
 int native_lanes(const request_t *request);
 
+/* The bytes of local memory that a kernel may declare. */
+int64_t local_room(const request_t *request);
+
 /* The most lanes that `count` elements fill. Without specialisation, there are just two choices. */
 int lanes_within(const request_t *request, int count);
 

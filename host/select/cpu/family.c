@@ -30,6 +30,13 @@ int native_lanes(const request_t *request)
     return lanes;
 }
 
+int64_t local_room(const request_t *request)
+{
+    /* A GPU's driver keeps some for itself, and `clpool verify` runs these kernels there too. */
+    const int64_t bytes = request->device->local_memory;
+    return request->device->type == CL_DEVICE_TYPE_CPU ? bytes : bytes - bytes / 16;
+}
+
 int lanes_within(const request_t *request, int count)
 {
     int lanes = native_lanes(request);

@@ -92,7 +92,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         lanes /= 2;
 
     const bool sliding = slides(problem);
-    const int64_t memory = request->device->local_memory / problem_sum_size(problem) / lanes;
+    const int64_t memory = local_room(request) / problem_sum_size(problem) / lanes;
     const int64_t line_length =
         min64(memory / (sliding ? 4 : 1) / ARRAYS_PER_LINE * lanes, LONGEST_LINE);
     const int64_t ring_vectors = sliding ? min64(memory * 3 / 4, LARGEST_RING / lanes) : 1;

@@ -13,8 +13,8 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         return refusal;
 
     const int lanes = native_lanes(request);
-    const int64_t capacity = min64(
-        request->device->local_memory / problem_sum_size(problem) / (2 * lanes + 1), MOST_ELEMENTS);
+    const int64_t capacity =
+        min64(local_room(request) / problem_sum_size(problem) / (2 * lanes + 1), MOST_ELEMENTS);
     const double inputs =
         (double)image_elements(&problem->source) / (double)problem->source.size[DIM_C];
     double elements = inputs;
