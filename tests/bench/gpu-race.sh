@@ -12,8 +12,8 @@ Races clpool against a device copy, eager PyTorch, torch.compile and cuDNN on an
                                            headers and libraries it needs into build-race-kit/
   tests/bench/gpu-race.sh rehearse [ARGS]  the same race on PoCL and PyTorch's CPU kernels
 
-The GPU's machine needs a C compiler, CMake, pkg-config and $PYTHON (python3) with PyTorch, but no
-network. Results go to $RESULTS (build-race/results). ARGS are those of ./dev bench.
+The GPU's machine needs a C compiler, CMake, pkg-config and $PYTHON (python3) with PyTorch and
+NumPy, but no network. Results go to $RESULTS (build-race/results). ARGS are those of ./dev bench.
 END
 }
 
@@ -51,6 +51,13 @@ use_nvidia_driver() {
     export OCL_ICD_VENDORS=$build/vendors
 }
 
+# Otherwise each row would be recorded as failed, and a later call would not race it again.
+check_python() {
+    "$python" -c "import numpy, torch; torch.ones(1, device='$torch_device').sum().item()" && return
+    echo "$python needs NumPy, and a PyTorch that runs on '$torch_device'. Set PYTHON to one." >&2
+    exit 1
+}
+
 verify_once() {
     [ ! -e "$results/verify.txt" ] || return 0
     "$build/bin/clpool" verify --device "$device" --kernels gpu | tee "$results/verify.log"
@@ -72,6 +79,7 @@ rehearse)
     ;;
 esac
 
+check_python
 mkdir -p "$results"
 cmake -S . -B "$build" --log-level=WARNING -DCMAKE_PREFIX_PATH="$kit" >/dev/null
 cmake --build "$build" -j "$(nproc)" --target clpool_cli clpool_race >/dev/null

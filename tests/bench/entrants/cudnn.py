@@ -27,8 +27,9 @@ class Entrant(pytorch.Entrant):
         super().__init__(kind, setting)
         require(self.on_gpu, "it needs an NVIDIA GPU")
         number = torch.backends.cudnn.version()  # which also loads the library
-        self.version = f"{number // 10000}.{number // 100 % 100}.{number % 100}"
-        self.cudnn = ctypes.CDLL(f"libcudnn.so.{number // 10000}")
+        major, rest = divmod(number, 10000 if number >= 90000 else 1000)  # 8902 is 8.9.2
+        self.version = f"{major}.{rest // 100}.{rest % 100}"
+        self.cudnn = ctypes.CDLL(f"libcudnn.so.{major}")
         self.cudnn.cudnnGetErrorString.restype = ctypes.c_char_p
         stream = c_void_p(torch.cuda.current_stream().cuda_stream)
         self.handle = self.create("Create")
