@@ -79,10 +79,28 @@ need_peers() {
     need_venv peers torch torchvision onnx onnxscript onnxruntime openvino matplotlib
 }
 
+# The OpenCL compiler of NVIDIA's driver, which needs no GPU. It is in Debian's non-free component,
+# and is only unpacked, so the system's sources and drivers stay as they are.
+need_nvidia_compiler() {
+    local folder=$TOOLS/nvidia-compiler
+    [ ! -e "$folder/libnvidia-nvvm.so.4" ] || return 0
+    need_packages debian-archive-keyring
+    echo "Installing libnvidia-nvvm4 in $folder" >&2
+    rm -rf "$folder"
+    mkdir -p "$folder/lists/partial"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
+        "http://deb.debian.org/debian bookworm non-free" >"$folder/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=-
+        -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update >&2
+    (cd "$folder" && "${apt[@]}" download libnvidia-nvvm4 >&2)
+    dpkg-deb -x "$folder"/libnvidia-nvvm4_*.deb "$folder"
+    ln -sr "$folder"/usr/lib/*/nvidia/current/libnvidia-nvvm.so.4 "$folder"
+}
+
 # What compiles the gpu kernels as for an NVIDIA card.
 need_ptx_tools() {
-    need_packages clang
-    need_packages "libclc-$(clang -dumpversion | cut -d. -f1)"
+    need_nvidia_compiler
     need_venv ptxas nvidia-cuda-nvcc-cu12==12.9.86
 }
 

@@ -41,7 +41,7 @@ INLINE sum_tv fetch(line_t line, int i, scaling_t scaling)
     }
     const packet_t packet = load_packet(line.origin + source * line.pitch, CLPOOL_LANES);
     const bool counts = source_counts(line.axis, line.first + i);
-    return unpack_lanes(blank_unless(counts, packet, scaling), scaling) * weight;
+    return (counts ? unpack_lanes(packet, scaling) : (sum_tv)0) * weight;
 }
 
 /* The sources from `begin` up to `end`. */

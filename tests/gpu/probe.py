@@ -64,5 +64,6 @@ def run(*words: str | Path, **environment: str) -> subprocess.CompletedProcess[s
     return done
 
 
-def choose(case: Case, profile: Path) -> Choice:
-    return Choice(**json.loads(run(BIN / "gpu_probe", "choose", *options(case, profile)).stdout))
+def choose(case: Case, profile: Path, *more: str) -> Choice:
+    words = [*options(case, profile), *more]
+    return Choice(**json.loads(run(BIN / "gpu_probe", "choose", *words).stdout))

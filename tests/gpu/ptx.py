@@ -2,11 +2,12 @@
 
     PYTHONPATH=tests python3 tests/gpu/ptx.py [--dtype TYPE]... [WORD]...
 
-It takes the workload rows whose labels hold every word. The front end is clang with libclc, not
-NVIDIA's driver; the assembler is NVIDIA's.
+It takes the workload rows whose labels hold every word. The compiler is that of NVIDIA's
+OpenCL driver, and the assembler is NVIDIA's too. Neither needs a GPU.
 """
 
 import argparse
+import ctypes
 import re
 import shutil
 import tempfile
@@ -16,12 +17,11 @@ from pathlib import Path
 
 from probe import H100, TOOLS, Choice, choose, forms, run
 
-LIBCLC = "/usr/lib/clc/nvptx64--nvidiacl.bc"
-CLANG = (
-    "clang -x cl -cl-std=CL1.2 -target nvptx64--nvidiacl -march=sm_80 -O3 -S -Werror"
-    " -Xclang -target-feature -Xclang +ptx70 -cl-no-stdinc -include opencl-c.h"
-    f" -Xclang -mlink-builtin-bitcode -Xclang {LIBCLC}"
-)
+COMPILER = TOOLS / "nvidia-compiler" / "libnvidia-nvvm.so.4"
+# Those that name the device, and then the library's own.
+OPTIONS = "-nv-m64 -cl-nv-arch sm_90 -cl-nv-cstd=CL1.2 -cl-std=CL1.2 -w"
+# As the driver does, it keeps address 0 of local memory unused.
+ASSEMBLY = "-arch=sm_90 --reserve-null-pointer -v"
 
 
 @dataclass(frozen=True)
@@ -45,13 +45,30 @@ def accesses(ptx: str, operation: str) -> Counter[int]:
     return Counter(int(lanes or 1) * int(bits) // 8 for lanes, bits in found)
 
 
+def to_ptx(choice: Choice) -> str:
+    """Calls the entry point that the driver's OpenCL library imports."""
+    source, options = choice.source.encode(), f"{OPTIONS} {choice.defines}".encode()
+    log, ptx = ctypes.c_char_p(), ctypes.c_char_p()
+    status = ctypes.CDLL(str(COMPILER)).NvCliCompileProgram(
+        ctypes.byref(ctypes.c_char_p(source)),
+        1,
+        ctypes.byref(ctypes.c_size_t(len(source))),
+        options,
+        ctypes.byref(log),
+        ctypes.byref(ptx),
+    )
+    if status != 0 or not ptx.value:
+        raise RuntimeError(f"{choice.variant} {choice.defines}\n{(log.value or b'').decode()}")
+    return ptx.value.decode()
+
+
 def compile_choice(choice: Choice, folder: Path) -> Compiled:
     """Leaves kernel.cl, kernel.ptx and kernel.cubin in the folder."""
     source, ptx, cubin = (folder / f"kernel.{suffix}" for suffix in ("cl", "ptx", "cubin"))
     source.write_text(choice.source)
-    run(*CLANG.split(), *choice.defines.split(), source, "-o", ptx)
-    log = run(find_ptxas() or "ptxas", "-arch=sm_90", "-v", ptx, "-o", cubin).stderr
-    text = ptx.read_text()
+    text = to_ptx(choice)
+    ptx.write_text(text)
+    log = run(find_ptxas() or "ptxas", *ASSEMBLY.split(), ptx, "-o", cubin).stderr
     return Compiled(
         registers=max(map(int, re.findall(r"Used (\d+) registers", log))),
         private_bytes=sum(map(int, re.findall(r"(\d+) bytes (?:stack|spill)", log))),

@@ -1,11 +1,11 @@
-"""The kernels that an H100 would get, through NVIDIA's assembler."""
+"""The kernels that an H100 would get, through NVIDIA's compiler and assembler."""
 
 import pytest
-from bench.cases import ELEMENT_BYTES
+from bench.cases import ELEMENT_BYTES, Case
 from probe import FULL, H100, choose, forms
-from ptx import compile_choice
+from ptx import compile_choice, to_ptx
 
-pytestmark = pytest.mark.skipif(not FULL, reason="ptxas and libclc belong to the full run")
+pytestmark = pytest.mark.skipif(not FULL, reason="NVIDIA's tools belong to the full run")
 
 # Every row as it is raced first, and a share of the other types and of the gradients.
 FORMS = forms("float32", "float16", "bfloat16", "int8")
@@ -27,3 +27,22 @@ def test_a_kernel_stays_in_registers_and_keeps_its_packets_whole(case, tmp_path)
         if choice.variant == "gpu_staged":
             intended = 16
         assert counts[intended] > 0, (side, intended, counts)
+
+
+@pytest.mark.parametrize("variant", ["direct", "staged", "separable", "reduce"])
+def test_a_geometry_bound_at_run_time_is_not_copied_to_the_stack(variant):
+    case = Case("any variant's", (2, 8, 40, 40), (7, 7), (1, 1), (3, 3), binding="runtime")
+    assert "__local_depot" not in to_ptx(choose(case, H100, f"--kernels=gpu_{variant}"))
+
+
+@pytest.mark.parametrize("variant", ["cpu_planes", "cpu_lines"])
+def test_a_cpu_kernel_leaves_the_driver_its_local_memory(variant, tmp_path):
+    """`clpool verify` runs them on any device. The assembler refuses more than 48 KB."""
+    case = Case("small planes", (2, 64, 9, 9), (3, 3), (1, 1), (1, 1), binding="runtime")
+    assert compile_choice(choose(case, H100, f"--kernels={variant}"), tmp_path).registers > 0
+
+
+@pytest.mark.parametrize("kernels", ["generic", "gpu_direct"])
+def test_no_kernel_counts_on_the_global_id(kernels):
+    """NVIDIA's is a signed 32-bit sum, to which %envreg3 gives the launch's offset."""
+    assert "%envreg3" not in to_ptx(choose(FIRST[0], H100, f"--kernels={kernels}"))
