@@ -2,7 +2,7 @@
 #
 #   make emulation                        pool.emulation.aocx, for the emulator
 #   make report BOARD_PACKAGE=/path/bsp   the loops' II and the area, in minutes, with no bitstream
-#   make hardware BOARD_PACKAGE=/path/bsp pool.aocx, in hours
+#   make hardware BOARD_PACKAGE=/path/bsp pool.hw.aocx, in hours
 #
 # To add your own kernels, set SOURCE to a file that includes pool.cl.
 
@@ -13,7 +13,7 @@ board = -board-package=$(or $(BOARD_PACKAGE),$(error Set BOARD_PACKAGE to the bo
 
 .PHONY: emulation report hardware
 emulation: pool.emulation.aocx
-hardware: pool.aocx
+hardware: pool.hw.aocx
 
 pool.emulation.aocx: $(SOURCE) pool.cl
 	$(AOC) -march=emulator $(AOC_FLAGS) $(SOURCE) -o $@
@@ -21,5 +21,5 @@ pool.emulation.aocx: $(SOURCE) pool.cl
 report: $(SOURCE) pool.cl
 	$(AOC) -rtl -report $(board) $(AOC_FLAGS) $(SOURCE)
 
-pool.aocx: $(SOURCE) pool.cl
+pool.hw.aocx: $(SOURCE) pool.cl
 	$(AOC) -report $(board) $(AOC_FLAGS) $(SOURCE) -o $@
