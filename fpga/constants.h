@@ -17,6 +17,7 @@
 /* The fewest iterations from writing a word of on-chip RAM to needing it back. The first covers the
  * RAM's latency, and the second a float adder's as well. */
 #define WINDOW_SAFE_DISTANCE 8
-#define BINS_SAFE_DISTANCE 16
+#define BINS_SAFE_DISTANCE_LOG2 4
+#define BINS_SAFE_DISTANCE (1 << BINS_SAFE_DISTANCE_LOG2)
 
 #endif
