@@ -1,7 +1,7 @@
 /* clpool fpga check */
 #include "device_options.h"
 #include "fpga.h"
-#include "layer_file.h"
+#include "fpga_sizes.h"
 #include "reference/trial.h"
 #include "report.h"
 #include "verify/tally.h"
@@ -46,8 +46,10 @@ static int run_check(char **words)
     clpool_context *context = open_context(&s.device);
     tally counts = tally_create(s.json);
     rng r = (rng)s.seed;
-    for (size_t i = 0; i < file.count; i++)
-        check_layer(context, &file.layers[i], &r, &counts);
+    sized_layers sized = sized_layers_of(&file, true);
+    for (size_t i = 0; i < sized.count; i++)
+        check_layer(context, &sized.layers[i], &r, &counts);
+    sized_layers_release(&sized);
     const int status = tally_finish(&counts, &clpool_context_device(context)->profile);
     clpool_context_destroy(&context);
     layer_file_release(&file);
@@ -58,7 +60,8 @@ const command fpga_check_command = {
     .name = "fpga check",
     .summary = "Run each layer of a file on an image, with random inputs, against the reference.",
     .usage = "LAYERS.json --image FILE [OPTIONS]",
-    .details = "A layer that the image cannot serve fails, and a failure gives exit status 1.\n",
+    .details = "A layer with a min_shape also runs at a few smaller sizes, and at the smallest.\n"
+               "A layer that the image cannot serve fails, and a failure gives exit status 1.\n",
     .examples = "  clpool fpga check layers.json --image image/pool.aocx\n"
                 "  clpool fpga check layers.json --image image/pool.cl --device cpu\n",
     .run = run_check,

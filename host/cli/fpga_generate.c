@@ -1,6 +1,6 @@
 /* clpool fpga generate */
 #include "fpga.h"
-#include "layer_file.h"
+#include "fpga_sizes.h"
 #include "options.h"
 #include "output.h"
 #include "report.h"
@@ -166,7 +166,9 @@ static int run_generate(char **words)
     layer_file file = layer_file_read(words[0]);
     clpool_fpga_design design;
     clpool_error error;
-    require(clpool_fpga_generate(file.layers, file.count, &params, &design, &error), &error);
+    sized_layers sized = sized_layers_of(&file, false);
+    require(clpool_fpga_generate(sized.layers, sized.count, &params, &design, &error), &error);
+    sized_layers_release(&sized);
     if (s.folder)
         write_design(s.folder, &design);
     if (s.json)

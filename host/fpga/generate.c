@@ -100,8 +100,9 @@ static clpool_status write_kernel(FILE *out, const cover_t *cover, size_t kernel
     clpool_status status =
         finish_text(plain, write_configured(plain, cover, kernel, vendor, error), error);
     fprintf(out, "\n/* ======== K%zu ======== */\n\n", kernel);
+    const spec_name_t label = spec_label(&cover->specs[kernel], kernel);
     if (status == CLPOOL_OK)
-        status = write_prefixed(out, text, kernel, error);
+        status = write_prefixed(out, text, (copy_t){kernel, label.text}, error);
     free(text);
     return status;
 }

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define MAX_FOLDER_LENGTH 1024
+
 static clpool_status load_binary(image_t *image, const programs_t *programs, const char *path,
                                  const unsigned char *bytes, size_t size, clpool_error *error)
 {
@@ -23,11 +25,30 @@ static clpool_status load_binary(image_t *image, const programs_t *programs, con
     return CLPOOL_OK;
 }
 
-static clpool_status build_source(image_t *image, programs_t *programs, const char *source,
-                                  clpool_error *error)
+/* A caller's source includes the generated one from its own folder, as the vendors' tools allow. */
+static clpool_status include_option(const char *path, const char *source, char *option,
+                                    size_t capacity, clpool_error *error)
 {
+    if (!strstr(source, "#include"))
+        return CLPOOL_OK;
+    const char *slash = strrchr(path, '/');
+    const size_t length = slash ? (size_t)(slash - path) + 1 : 0;
+    if (length > MAX_FOLDER_LENGTH || strcspn(path, " \t\n\v\f\r\"'\\") < length)
+        return INVALID(error,
+                       "%s has an #include, and OpenCL's build options cannot name its folder: "
+                       "give a path of up to %d bytes, with no spaces, quotes or backslashes",
+                       path, MAX_FOLDER_LENGTH);
+    text_append(option, capacity, "-I%.*s.", (int)length, path);
+    return CLPOOL_OK;
+}
+
+static clpool_status build_source(image_t *image, programs_t *programs, const char *path,
+                                  const char *source, clpool_error *error)
+{
+    char option[MAX_FOLDER_LENGTH + sizeof "-I."] = "";
+    TRY(include_option(path, source, option, sizeof option, error));
     program_t program;
-    TRY(programs_get_source(programs, source, "", &program, error));
+    TRY(programs_get_source(programs, source, option, &program, error));
     image->program = program.handle;
     return CLPOOL_OK;
 }
@@ -40,8 +61,9 @@ static bool is_source(const char *path)
 
 bool image_wants_fpga(const clpool_context_params *params)
 {
+    const char *variable = getenv("CLPOOL_DEVICE");
     return params->image && !is_source(params->image) &&
-           (!params->selector || !*params->selector) && !getenv("CLPOOL_DEVICE");
+           (!params->selector || !*params->selector) && (!variable || !*variable);
 }
 
 static clpool_status load_file(image_t *image, programs_t *programs, const char *path,
@@ -51,7 +73,7 @@ static clpool_status load_file(image_t *image, programs_t *programs, const char 
     size_t size;
     clpool_status status = file_read("image", path, &bytes, &size, error);
     if (status == CLPOOL_OK)
-        status = is_source(path) ? build_source(image, programs, (const char *)bytes, error)
+        status = is_source(path) ? build_source(image, programs, path, (const char *)bytes, error)
                                  : load_binary(image, programs, path, bytes, size, error);
     free(bytes);
     return status;

@@ -67,7 +67,8 @@ static clpool_status check_integer_range(const problem_t *problem, clpool_error 
 clpool_status check_layer(const problem_t *problem, clpool_error *error)
 {
     if (problem->backward)
-        return UNSUPPORTED(error, "the FPGA pipelines run forward only");
+        return UNSUPPORTED(error, "the FPGA pipelines run forward only, and this gradient is no "
+                                  "forward pooling: that takes stride 1 and one divisor");
     if (problem->type == CLPOOL_FLOAT64)
         return UNSUPPORTED(error, "the FPGA pipelines do not take float64; use float32");
     for (int stage = 0; stage < STAGE_COUNT; stage++)

@@ -71,23 +71,25 @@ static bool is_macro(token_t token)
     return isupper((unsigned char)*token.text);
 }
 
-static void write_token(FILE *out, token_t token, const names_t *names, size_t copy)
+static void write_token(FILE *out, token_t token, const names_t *names, copy_t copy)
 {
     const int length = (int)token.length;
     const bool is_word = isalpha((unsigned char)*token.text) && !starts_with(token.text, "clpool");
     /* The type header makes its vector forms by pasting a v onto each name. */
     const token_t stem = {token.text, token.length - ends_with(token, "v")};
+    const bool is_own =
+        is_word && (ends_with(stem, "_t") || is_listed(names, token) || is_listed(names, stem));
     if (starts_with(token.text, "CLPOOL_"))
-        fprintf(out, "%.*s_K%zu", length, token.text, copy);
-    else if (is_word &&
-             (ends_with(stem, "_t") || is_listed(names, token) || is_listed(names, stem)))
-        fprintf(out, "%s%zu_%.*s", is_macro(token) ? "CLPOOL_K" : "clpool_k", copy, length,
-                token.text);
+        fprintf(out, "%.*s_K%zu", length, token.text, copy.number);
+    else if (is_own && is_macro(token))
+        fprintf(out, "CLPOOL_K%zu_%.*s", copy.number, length, token.text);
+    else if (is_own)
+        fprintf(out, "clpool_%s_%.*s", copy.label, length, token.text);
     else
         fwrite(token.text, 1, token.length, out);
 }
 
-clpool_status write_prefixed(FILE *out, const char *source, size_t copy, clpool_error *error)
+clpool_status write_prefixed(FILE *out, const char *source, copy_t copy, clpool_error *error)
 {
     size_t lines = 1;
     for (const char *at = source; *at; at++)

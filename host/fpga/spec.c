@@ -81,6 +81,15 @@ spec_name_t spec_role_name(const spec_t *spec, int role)
     return name;
 }
 
+spec_name_t spec_label(const spec_t *spec, size_t index)
+{
+    const spec_name_t name = spec_name(spec);
+    spec_name_t label = {""};
+    APPEND(label.text, "k%zu_%04x", index,
+           (unsigned)(uint16_t)hash_bytes(name.text, strlen(name.text)).low);
+    return label;
+}
+
 bool spec_has_role(const spec_t *spec, int role)
 {
     const bool is_stream = role == ROLE_READER ? spec->ends.reads : spec->ends.writes;

@@ -68,6 +68,10 @@ bool ends_equal(ends_t a, ends_t b);
 spec_name_t spec_name(const spec_t *spec);
 spec_name_t spec_role_name(const spec_t *spec, int role);
 
+/* What sets a kernel's own names apart: from the rest of its source by `index`, and from other
+ * generated sources in the program by a hash. */
+spec_name_t spec_label(const spec_t *spec, size_t index);
+
 bool spec_has_role(const spec_t *spec, int role);
 
 /* The interface version that a kernel's name gives, or 0 if the kernel is not clpool's. */

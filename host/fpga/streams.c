@@ -87,20 +87,23 @@ static void write_stream(FILE *out, const char *name, const spec_t *spec, bool i
     };
     char type[MAX_NAME_LENGTH + 32] = "";
     APPEND(type, "clpool_stream_%s_t", name);
+    /* A bare name could be a keyword or a built-in function, such as "local" or "mix". */
+    char fifo[MAX_NAME_LENGTH + 32] = "";
+    APPEND(fifo, "clpool_fifo_%s", name);
     fprintf(out, "\ntypedef struct {\n    %s lane[%d]; /* %s */\n} %s;\n\n", elements[spec->type],
             1 << spec->lane_bits, spec->column_lanes ? "columns" : "channels", type);
-    fprintf(out, "%s %s %s __attribute__((%s(%d)));\n\n", intel ? "channel" : "pipe", type, name,
+    fprintf(out, "%s %s %s __attribute__((%s(%d)));\n\n", intel ? "channel" : "pipe", type, fifo,
             intel ? "depth" : "xcl_reqd_pipe_depth", STREAM_DEPTH);
     fprintf(out, "static inline %s clpool_stream_%s_read(void)\n{\n", type, name);
     if (intel)
-        fprintf(out, "    return read_channel_intel(%s);\n", name);
+        fprintf(out, "    return read_channel_intel(%s);\n", fifo);
     else
         fprintf(out,
                 "    %s clpool_v;\n    read_pipe_block(%s, &clpool_v);\n    return clpool_v;\n",
-                type, name);
+                type, fifo);
     fprintf(out, "}\n\nstatic inline void clpool_stream_%s_write(%s clpool_v)\n{\n", name, type);
     fprintf(out, "    %s(%s, %sclpool_v);\n}\n", intel ? "write_channel_intel" : "write_pipe_block",
-            name, intel ? "" : "&");
+            fifo, intel ? "" : "&");
 }
 
 typedef struct {
@@ -112,7 +115,8 @@ static stream_name_t stream_at(const cover_t *cover, size_t kernel, int role)
 {
     stream_name_t name = {""};
     if (spec_has_role(&cover->specs[kernel], role))
-        APPEND(name.text, "clpool_k%zu_%s", kernel, role == ROLE_READER ? "in" : "out");
+        APPEND(name.text, "clpool_%s_%s", spec_label(&cover->specs[kernel], kernel).text,
+               role == ROLE_READER ? "in" : "out");
     for (size_t i = 0; i < cover->layer_count && !name.text[0]; i++) {
         const char *given = name_of(cover, 2 * i + (role == ROLE_WRITER));
         if (given && cover->placements[i].kernel == kernel)

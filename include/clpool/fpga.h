@@ -26,8 +26,8 @@ typedef enum clpool_fpga_memory {
 typedef struct clpool_fpga_layer {
     const char *name; /* for messages and comments */
     clpool_desc desc;
-    /* NULL for memory, or the name of a channel (Intel) or pipe (AMD), which the source declares:
-     * up to 48 lower-case letters, digits and underscores, starting with a letter. */
+    /* NULL for memory, or the name of a stream, for which the source declares a channel (Intel) or
+     * a pipe (AMD): up to 48 lower-case letters, digits and underscores, starting with a letter. */
     const char *input_stream;
     const char *output_stream;
 } clpool_fpga_layer;
@@ -62,8 +62,8 @@ typedef struct clpool_fpga_placement {
 } clpool_fpga_placement;
 
 typedef struct clpool_fpga_design {
-    /* Self-contained OpenCL C. Every name in it but a stream's starts with "clpool" or "CLPOOL",
-     * and no macro outlives it, so it can share a program with other kernels. */
+    /* Self-contained OpenCL C. Every name in it starts with "clpool" or "CLPOOL", and no macro
+     * outlives it, so it can share a program with other kernels, generated ones among them. */
     char *source;
     char *recipe; /* a Makefile for the source as "pool.cl"; NULL with no vendor */
     size_t kernel_count;

@@ -1,6 +1,6 @@
 # A test for each file, so that they run in parallel.
 
-foreach(name generate hardware conformance vendors)
+foreach(name generate flow hardware conformance vendors)
   add_test(NAME fpga_${name}
            COMMAND ${CLPOOL_TEST_PYTHON} -B -m pytest -q -rs -p no:cacheprovider
                    ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)

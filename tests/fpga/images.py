@@ -1,13 +1,16 @@
 """Layer files and generated sources for the FPGA tests."""
 
 import json
+import lzma
 import os
+import re
 import subprocess
 
 from command_line import ROOT, clpool
 
 FULL = os.environ.get("CLPOOL_TEST_FULL") == "1"
 EXAMPLES = sorted((ROOT / "fpga" / "examples").glob("*.json"))
+VERSION_1 = ROOT / "tests" / "fpga" / "version_1"
 CLANG = ["clang", "-x", "cl", "-cl-std=CL1.2", "-target", "spir64"]
 CLANG += ["-Xclang", "-finclude-default-header"]
 PADDED = {"kernel": 3, "stride": 1, "pad_begin": 1, "pad_end": 1}
@@ -49,10 +52,47 @@ def source_for(folder, layers, vendor, *options):
     return (folder / "pool.cl").read_text()
 
 
+def stored_source(name):
+    return lzma.decompress((VERSION_1 / f"{name}.cl.xz").read_bytes()).decode()
+
+
+def passes(layer_file, image, env=None):
+    """How many layers `fpga check` passed. None may fail."""
+    report = clpool("fpga", "check", layer_file, "--image", image, "--json", env=env).stdout
+    return json.loads(report)["passed"]
+
+
+def first_prefix(source):
+    """What the first kernel's functions and types start with."""
+    return re.search(r"clpool_k0_[0-9a-f]{4}_", source)[0]
+
+
 def planted(source, edits):
-    for old, new in edits.items():
+    """In `edits`, K0_ stands for that prefix."""
+    for edit in edits.items():
+        old, new = (text.replace("K0_", first_prefix(source)) for text in edit)
         assert old in source, "the edit has no place to go"
         source = source.replace(old, new)
+    return source
+
+
+def with_late_writes(source):
+    """Holds each write to a buffer back for as long as the kernel's promise lets hardware."""
+    queue = r"(\1SAFE_DISTANCE - 1)"
+    source, buffers = re.subn(
+        r"#define (CLPOOL_K\d+_)BUFFER\(.*",
+        rf"#define \1BUFFER(word, name, size) "
+        rf"word name[size], name##_late[{queue}]; int name##_place[{queue}] = {{0}}",
+        source,
+    )
+    source, writes = re.subn(
+        r"#define (CLPOOL_K\d+_)BUFFER_WRITE\(.*",
+        rf"#define \1BUFFER_WRITE(name, enabled, at, value) {{ int s = iteration % {queue}; "
+        r"if (name##_place[s]) name[name##_place[s] - 1] = name##_late[s]; "
+        r"name##_place[s] = (enabled) ? (at) + 1 : 0; name##_late[s] = (value); }",
+        source,
+    )
+    assert buffers == writes > 0
     return source
 
 

@@ -2,6 +2,7 @@
 #include "reference/random.h"
 #include "reference/reference.h"
 #include "reference/trial.h"
+#include "support/job.h"
 #include "support/support.h"
 
 #include <math.h>
@@ -17,7 +18,7 @@
 /* The user's side of a stream. It moves whole vectors, so that the host sees the tail lanes. */
 static const char producer[] =
     "kernel void produce_%s(global const clpool_stream_%s_t *from, long count) {"
-    "    for (long i = 0; i < count; i++) write_channel_intel(%s, from[i]); }\n";
+    "    for (long i = 0; i < count; i++) write_channel_intel(clpool_fifo_%s, from[i]); }\n";
 static const char consumer[] =
     "kernel void consume_%s(global clpool_stream_%s_t *to, long count) {"
     "    for (long i = 0; i < count; i++) to[i] = clpool_stream_%s_read(); }\n";
@@ -235,28 +236,66 @@ START_TEST(what_a_stream_cannot_do_is_refused)
 END_TEST
 
 /* Movers are for AMD, but only this emulator can run them. */
-START_TEST(movers_serve_any_strides_offsets_and_tiles)
+static clpool_context *context_with_movers(const clpool_desc *desc, int64_t on_chip_bytes)
 {
-    clpool_fpga_layer given = {.desc = layers[_i].desc};
+    const clpool_fpga_layer given = {.desc = *desc};
     const clpool_fpga_params params = {.vendor = CLPOOL_FPGA_INTEL,
                                        .memory = CLPOOL_FPGA_MOVERS,
                                        .lanes = LANES,
-                                       .on_chip_bytes = 1024};
+                                       .on_chip_bytes = on_chip_bytes};
     clpool_fpga_design design;
     ASSERT_OK(clpool_fpga_generate(&given, 1, &params, &design, &failure));
     clpool_context_params opening = {.context = clpool_context_cl(test_context())};
     ck_assert_int_eq(build_strictly(design.source, "", &opening.program), CL_SUCCESS);
     clpool_context *context;
     ASSERT_OK(clpool_context_create(&opening, &context, &failure));
+    clReleaseProgram(opening.program);
+    clpool_fpga_design_release(&design);
+    return context;
+}
+
+START_TEST(movers_serve_any_strides_offsets_and_tiles)
+{
+    clpool_context *context = context_with_movers(&layers[_i].desc, 1024);
     rng r = test_seed() * LAYER_COUNT + (rng)_i;
     for (int ran = 0; ran < LAYERS_PER_KERNEL; ran++) {
         const clpool_plan_params planning = {.aligned = ran % 3 != 0};
-        const clpool_desc desc = small_layer(context, &given.desc, &planning, &r);
+        const clpool_desc desc = small_layer(context, &layers[_i].desc, &planning, &r);
         ck_assert_msg(trial_run(context, &desc, &planning, &r, &failure), "%s", failure.message);
     }
     clpool_context_destroy(&context);
-    clReleaseProgram(opening.program);
-    clpool_fpga_design_release(&design);
+}
+END_TEST
+
+/* Whole and then in tiles, for an empty batch and a smaller one. */
+START_TEST(movers_wait_for_the_list_on_an_out_of_order_queue)
+{
+    clpool_context *context = context_with_movers(&padded_layer, _i ? 64 : 0);
+    job j = job_create(context, &padded_layer, NULL);
+    ck_assert_int_eq(clpool_plan_choice(j.plan)->launches > 1, _i);
+    cl_context cl = clpool_context_cl(context);
+    j.enqueue.queue = clCreateCommandQueue(cl, clpool_context_device(context)->id,
+                                           CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
+    ck_assert_ptr_nonnull(j.enqueue.queue);
+    j.enqueue.batch = CLPOOL_EMPTY_BATCH;
+    ASSERT_OK(clpool_enqueue(j.plan, &j.enqueue, &failure));
+    cl_event gate = clCreateUserEvent(cl, NULL);
+    cl_event done;
+    j.enqueue.batch = 2;
+    j.enqueue.output_offset = 5;
+    j.enqueue.wait_count = 1;
+    j.enqueue.wait_list = &gate;
+    j.enqueue.event = &done;
+    ASSERT_OK(clpool_enqueue(j.plan, &j.enqueue, &failure));
+    assert_job_untouched(&j);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    ck_assert_int_eq(clWaitForEvents(1, &done), CL_SUCCESS);
+    assert_job_done(&j);
+    clReleaseEvent(gate);
+    clReleaseEvent(done);
+    clReleaseCommandQueue(j.enqueue.queue);
+    job_destroy(&j);
+    clpool_context_destroy(&context);
 }
 END_TEST
 
@@ -277,6 +316,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, random_layers_stream_in_the_documented_order, 0, LAYER_COUNT);
     tcase_add_loop_test(tests, movers_serve_any_strides_offsets_and_tiles, 0, 4);
+    tcase_add_loop_test(tests, movers_wait_for_the_list_on_an_out_of_order_queue, 0, 2);
     tcase_add_test(tests, the_emulator_knows_intels_pragmas_from_misspelt_ones);
     tcase_add_test(tests, what_a_stream_cannot_do_is_refused);
 }

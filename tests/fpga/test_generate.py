@@ -20,7 +20,7 @@ from images import (
 
 SMALL = layer("pool", [1, 8, 8, 16], kernel=2)
 STREAMED = layer(
-    "streamed", [1, 8, 8, 16], streams={"input_stream": "source", "output_stream": "job"}, kernel=2
+    "streamed", [1, 8, 8, 16], streams={"input_stream": "local", "output_stream": "job"}, kernel=2
 )
 
 
@@ -122,6 +122,7 @@ def test_each_vendors_branch_parses(tmp_path, vendor, memory):
 @pytest.mark.parametrize(("vendor", "tool"), [("intel", "aoc"), ("amd", "v++")])
 def test_the_recipe_has_a_rule_for_each_stage(tmp_path, vendor, tool):
     source_for(tmp_path, [SMALL], vendor)
+    (tmp_path / "pool.aocx").touch()  # the emulator's, which must not pass for a bitstream
     for target in ("emulation", "report", "hardware"):
         command = ["make", "-n", "-C", tmp_path, target, "BOARD_PACKAGE=b", "PLATFORM=p"]
         printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout

@@ -8,7 +8,17 @@ import subprocess
 import pytest
 from command_line import CLPOOL, clpool
 from dataflow import pipeline_faults
-from images import FULL, PADDED, every_pipeline, generate, layer, planted, source_for, write_layers
+from images import (
+    FULL,
+    PADDED,
+    every_pipeline,
+    generate,
+    layer,
+    planted,
+    source_for,
+    with_late_writes,
+    write_layers,
+)
 
 LOOP = "iteration < job.iterations; iteration++) {"
 
@@ -44,7 +54,7 @@ PLANTED = {
             HAS_ROW_SUM: "sums.lane[0] = total += sums.lane[0];" + HAS_ROW_SUM,
         },
     ),
-    "a divider": (BINS, {"clpool_k0_reciprocal_of(count)": "1 / count"}),
+    "a divider": (BINS, {"K0_reciprocal_of(count)": "1 / count"}),
     "registers in memory": (
         WINDOW,
         {
@@ -58,7 +68,7 @@ PLANTED = {
     ),
     "arithmetic from a buffer back to it": (
         BINS,
-        {", incoming);": ", incoming); level[i] = clpool_k0_add_sums(level[i], term);"},
+        {", incoming);": ", incoming); level[i] = K0_add_sums(level[i], term);"},
     ),
 }
 
@@ -67,26 +77,6 @@ PLANTED = {
 def test_a_planted_fault_is_found(tmp_path, fault):
     given, edits = PLANTED[fault]
     assert fault in faults_of(tmp_path, [given], "--lanes", 2, edits=edits)
-
-
-def with_late_writes(source):
-    """Holds each write to a buffer back for as long as the kernel's promise lets hardware."""
-    queue = r"(\1SAFE_DISTANCE - 1)"
-    source, buffers = re.subn(
-        r"#define (CLPOOL_K\d+_)BUFFER\(.*",
-        rf"#define \1BUFFER(word, name, size) "
-        rf"word name[size], name##_late[{queue}]; int name##_place[{queue}] = {{0}}",
-        source,
-    )
-    source, writes = re.subn(
-        r"#define (CLPOOL_K\d+_)BUFFER_WRITE\(.*",
-        rf"#define \1BUFFER_WRITE(name, enabled, at, value) {{ int s = iteration % {queue}; "
-        r"if (name##_place[s]) name[name##_place[s] - 1] = name##_late[s]; "
-        r"name##_place[s] = (enabled) ? (at) + 1 : 0; name##_late[s] = (value); }",
-        source,
-    )
-    assert buffers == writes > 0
-    return source
 
 
 def sweep(folder, source, status):
@@ -107,7 +97,7 @@ def test_no_buffer_is_read_within_its_safe_distance(tmp_path):
     ("given", "edits"),
     [
         (WINDOW, {"age == period": "false"}),
-        (BINS, {"taken >= 1U << i": "false", "= clpool_k0_tree_depth(period)": "= 0"}),
+        (BINS, {"taken >= 1U << i": "false", "= K0_tree_depth(period)": "= 0"}),
     ],
     ids=["short delays through RAM", "no adder tree"],
 )

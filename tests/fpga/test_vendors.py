@@ -12,11 +12,15 @@ from command_line import BUILD, clpool, refusal
 from images import (
     EXAMPLES,
     FULL,
+    VERSION_1,
     clang,
     every_pipeline,
+    first_prefix,
     generate,
+    passes,
     source_for,
     stand_ins,
+    stored_source,
     write_layers,
 )
 from xclbin import xclbin
@@ -64,6 +68,14 @@ def test_an_example_network_runs_from_a_saved_binary(tmp_path, emulator, example
     assert report.endswith(f"\n{count} passed, 0 failed, 0 skipped\n")
 
 
+def test_the_movers_of_version_1_still_run(tmp_path, emulator):
+    emulator["CL_CONFIG_CPU_TARGET_ARCH"] = "corei7-avx"  # for float16, as in docs/fpga.md
+    (tmp_path / "movers.cl").write_text(stored_source("movers"))
+    (tmp_path / "own.cl").write_text('#include "movers.cl"\n')
+    clpool("fpga", "compile", tmp_path / "own.cl", "-o", tmp_path / "own.aocx", env=emulator)
+    assert passes(VERSION_1 / "layers.json", tmp_path / "own.aocx", emulator) == 10
+
+
 def test_the_commands_take_an_aocx(tmp_path, emulator):
     layer_file = write_layers(tmp_path, every_pipeline("int8"))
     image = emulated_image(layer_file, tmp_path, emulator, "--lanes", 8)
@@ -91,7 +103,8 @@ def test_streams_run_between_a_producer_and_a_consumer(emulator):
 
 def signatures_in(source):
     """Each kernel's parameters for xclbin(), as a compiler lays them out."""
-    probes = "".join(f"constant int size_{t} = sizeof(clpool_k0_{t}_t);" for t in ("job", "move"))
+    prefix = first_prefix(source)
+    probes = "".join(f"constant int size_{t} = sizeof({prefix}{t}_t);" for t in ("job", "move"))
     ir = clang(source + probes, *stand_ins("amd"), "-w", "-S", "-emit-llvm", "-o", "-").stdout
     sizes = dict(re.findall(r"@size_(\w+) = .* i32 (\d+)", ir))
     kernels = re.findall(r"spir_kernel void @(\w+)\(%struct\.\w+_(job|move)_t(.*)", ir)
