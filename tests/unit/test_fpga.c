@@ -272,6 +272,27 @@ START_TEST(integer_rounding_is_exact)
 }
 END_TEST
 
+/* Those that are forward poolings run, and the rest are refused. */
+START_TEST(a_gradient_is_right_or_refused)
+{
+    const clpool_plan_params params = shared_programs("fpga", CLPOOL_BACKWARD);
+    rng r = test_seed();
+    for (int ran = 0, draws = 0; ran < 100; draws++) {
+        ck_assert_int_lt(draws, 100000);
+        const clpool_desc modes = random_modes(&r, CLPOOL_FLOAT32);
+        const clpool_desc desc = random_layer(&r, &modes);
+        clpool_choice choice;
+        clpool_plan_params choosing = params;
+        choosing.profile = &clpool_context_device(test_context())->profile;
+        if (clpool_choose(&desc, &choosing, &choice, NULL) == CLPOOL_UNSUPPORTED)
+            continue;
+        ck_assert_msg(trial_run(test_context(), &desc, &params, &r, &failure), "%s",
+                      failure.message);
+        ran++;
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, random_shapes_pass_from_one_build, 0, full_run() ? 5 : 2);
@@ -281,4 +302,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_bad_container_never_reaches_the_driver);
     tcase_add_loop_test(tests, long_sums_stay_accurate, 0, 3);
     tcase_add_test(tests, integer_rounding_is_exact);
+    tcase_add_test(tests, a_gradient_is_right_or_refused);
 }
