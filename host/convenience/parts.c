@@ -81,6 +81,13 @@ static void release(rig_t *rig)
     free(rig->stage);
 }
 
+/* A blocking call can return success for a command that failed, so each one's event is read. */
+static clpool_status await(const rig_t *rig, cl_event event, clpool_error *error)
+{
+    trip_t trip = {.queue = rig->queue, .events = {event}, .event_count = 1};
+    return trip_finish(&trip, CLPOOL_OK, error);
+}
+
 static clpool_status launch(const rig_t *rig, cl_kernel kernel, int64_t work_items,
                             clpool_error *error)
 {
@@ -89,11 +96,11 @@ static clpool_status launch(const rig_t *rig, cl_kernel kernel, int64_t work_ite
     TRY(CALL_CL(error, clSetKernelArg, kernel, 1, sizeof(cl_mem), &rig->sums));
     TRY(CALL_CL(error, clSetKernelArg, kernel, 2, sizeof(geometry_t), &rig->problem.geometry));
     TRY(CALL_CL(error, clSetKernelArg, kernel, 3, sizeof rig->part, &rig->part));
-    trip_t trip = {.queue = rig->queue, .event_count = 1};
+    cl_event launched;
     /* Drivers compile again for each size of group that they are left to choose. */
     TRY(CALL_CL(error, clEnqueueNDRangeKernel, rig->queue, kernel, 1, NULL, &items, &(size_t){1}, 0,
-                NULL, trip.events));
-    return trip_finish(&trip, CLPOOL_OK, error);
+                NULL, &launched));
+    return await(rig, launched, error);
 }
 
 /* The first block of a box: at most `elements` of one image, in whole rows where those fit. */
@@ -137,8 +144,10 @@ static clpool_status add_block(rig_t *rig, const box_t *block, int64_t targets, 
     const host_tensor_t source = tensor_box(&rig->call->source, block);
     const host_tensor_t copy = staged(rig, &source);
     tensor_copy(&copy, &source);
+    cl_event sent;
     TRY(CALL_CL(error, clEnqueueWriteBuffer, rig->queue, rig->elements, CL_TRUE, 0,
-                (size_t)tensor_bytes(&copy), rig->stage, 0, NULL, NULL));
+                (size_t)tensor_bytes(&copy), rig->stage, 0, NULL, &sent));
+    TRY(await(rig, sent, error));
     rig->part.sources = block_of(block, rig->problem.backward ? NULL : &rig->problem);
     TRY(launch(rig, rig->add, targets * rig->part.slices, error));
     rig->part.is_first = false;
@@ -166,8 +175,10 @@ static clpool_status pool_block(rig_t *rig, const box_t *block, clpool_error *er
     }
     TRY(launch(rig, rig->finish, targets, error));
     const host_tensor_t copy = staged(rig, &target);
+    cl_event fetched;
     TRY(CALL_CL(error, clEnqueueReadBuffer, rig->queue, rig->elements, CL_TRUE, 0,
-                (size_t)tensor_bytes(&copy), rig->stage, 0, NULL, NULL));
+                (size_t)tensor_bytes(&copy), rig->stage, 0, NULL, &fetched));
+    TRY(await(rig, fetched, error));
     tensor_copy(&target, &copy);
     rig->done += targets;
     host_call_report(rig->call, (double)rig->done);

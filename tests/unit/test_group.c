@@ -18,6 +18,18 @@ static struct {
     bool accepts;
 } dying[2];
 
+/* Queues that take such transfers, and tell of their failure only through the event. */
+static cl_command_queue queue_losing_reads, queue_losing_writes;
+
+#define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
+
+static cl_context context_of(cl_command_queue queue)
+{
+    cl_context context;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    return context;
+}
+
 static cl_int fail_later(cl_context context, cl_event *event)
 {
     *event = clCreateUserEvent(context, NULL);
@@ -29,13 +41,32 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t *offset, const size_t *items, const size_t *group,
                               cl_uint count, const cl_event *waits, cl_event *event)
 {
-    cl_context context;
-    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
+    cl_context context = context_of(queue);
     for (size_t i = 0; i < 2; i++)
         if (dying[i].context == context && dying[i].launches_left-- <= 0)
             return dying[i].accepts && event ? fail_later(context, event) : CL_OUT_OF_RESOURCES;
-    return (__extension__(__typeof__(clEnqueueNDRangeKernel) *) dlsym(RTLD_NEXT, __func__))(
-        queue, kernel, dimensions, offset, items, group, count, waits, event);
+    return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items, group, count,
+                                        waits, event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, void *memory, cl_uint count, const cl_event *waits,
+                           cl_event *event)
+{
+    if (queue == queue_losing_reads)
+        return event ? fail_later(context_of(queue), event) : CL_SUCCESS;
+    return REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, memory, count, waits,
+                                     event);
+}
+
+cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                            size_t size, const void *memory, cl_uint count, const cl_event *waits,
+                            cl_event *event)
+{
+    if (queue == queue_losing_writes)
+        return event ? fail_later(context_of(queue), event) : CL_SUCCESS;
+    return REAL(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, memory, count, waits,
+                                      event);
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
@@ -58,6 +89,7 @@ static void doom(size_t index, int launches_left, bool accepts)
 static void revive(void)
 {
     dying[0].context = dying[1].context = NULL;
+    queue_losing_reads = queue_losing_writes = NULL;
 }
 
 typedef struct {
@@ -148,6 +180,21 @@ START_TEST(a_device_that_dies_has_its_share_redone)
     revive();
     ck_assert_msg(job_is_right(&j), "%s", failure.message);
     ck_assert_int_eq(placement(&j, victim).failures, 1);
+    clpool_group_plan_destroy(&j.plan);
+}
+END_TEST
+
+START_TEST(a_lost_transfer_of_a_window_in_parts_is_redone)
+{
+    const clpool_desc desc = {.ndim = 3, .shape = {2, 1, 100}, .adaptive_output = {1}};
+    group_job j = plan_job(&desc, CLPOOL_FORWARD, CLPOOL_SPLIT_ALWAYS);
+    clpool_context *victim = clpool_group_context(test_group(), 0);
+    const clpool_profile healthy = victim->device.profile;
+    victim->device.profile.max_buffer = 256;
+    *(_i ? &queue_losing_reads : &queue_losing_writes) = victim->queue;
+    ck_assert_msg(job_is_right(&j), "%s", failure.message);
+    ck_assert_int_eq(placement(&j, 0).failures, 1);
+    victim->device.profile = healthy;
     clpool_group_plan_destroy(&j.plan);
 }
 END_TEST
@@ -247,6 +294,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, lists_of_devices_are_checked);
     tcase_add_loop_test(tests, a_split_batch_meets_the_accuracy_bounds, 0, 2);
     tcase_add_loop_test(tests, a_device_that_dies_has_its_share_redone, 0, 4);
+    tcase_add_loop_test(tests, a_lost_transfer_of_a_window_in_parts_is_redone, 0, 2);
     tcase_add_loop_test(tests, a_run_fails_when_every_device_has, 0, 3);
     tcase_add_test(tests, a_device_that_fails_while_it_is_timed_comes_last);
     tcase_add_test(tests, a_layer_that_one_device_cannot_serve_goes_elsewhere);
