@@ -161,6 +161,59 @@ START_TEST(a_full_cache_drops_the_entry_used_longest_ago_and_no_other_file)
 }
 END_TEST
 
+START_TEST(the_cache_on_disk_is_private_whatever_the_umask)
+{
+    disk_cache_t cache;
+    disk_cache_init(&cache, in_folder("new").text);
+    const mode_t mask = umask(0);
+    disk_cache_store(&cache, (hash_t){.low = 1}, (const unsigned char *)"binary", 6);
+    umask(mask);
+    const path made[] = {only("new"), only("new/*")};
+    for (int i = 0; i < 2; i++) {
+        struct stat status;
+        ck_assert_int_eq(stat(made[i].text, &status), 0);
+        ck_assert_uint_eq(status.st_mode & (S_IRWXG | S_IRWXO), 0);
+    }
+}
+END_TEST
+
+static cl_uint references_to(cl_program program)
+{
+    cl_uint count = 0;
+    clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof count, &count, NULL);
+    return count;
+}
+
+/* The cache never looks inside a program, so the others need no compile. */
+START_TEST(full_memory_releases_the_program_used_longest_ago)
+{
+    clpool_context *context;
+    ASSERT_OK(clpool_context_create(
+        &(clpool_context_params){.context = clpool_context_cl(test_context()), .cache_dir = "off"},
+        &context, &failure));
+    const char *source = "kernel void nothing(void) {}";
+    program_t used;
+    ASSERT_OK(programs_get_source(&context->programs, source, "", &used, &failure));
+    programs_keep(&context->programs, &used);
+    cl_program others[MEMORY_CACHE_PROGRAMS + 1];
+    for (uint64_t i = 0; i <= MEMORY_CACHE_PROGRAMS; i++) {
+        others[i] = clCreateProgramWithSource(context->cl, 1, &source, NULL, NULL);
+        programs_keep(&context->programs, &(program_t){others[i], {.low = i + 1}, FROM_DISK});
+        clReleaseProgram(used.handle);
+        ASSERT_OK(programs_get_source(&context->programs, source, "", &used, &failure));
+        ck_assert_int_eq(used.origin, FROM_MEMORY);
+    }
+    clReleaseProgram(used.handle);
+    for (int i = 0; i <= MEMORY_CACHE_PROGRAMS; i++)
+        ck_assert_uint_eq(references_to(others[i]), i < 2 ? 1 : 2);
+    clpool_context_destroy(&context);
+    for (int i = 0; i <= MEMORY_CACHE_PROGRAMS; i++) {
+        ck_assert_uint_eq(references_to(others[i]), 1);
+        clReleaseProgram(others[i]);
+    }
+}
+END_TEST
+
 START_TEST(the_batch_size_is_never_compiled_in)
 {
     clpool_desc desc = padded_layer;
@@ -196,6 +249,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, an_unwritable_folder_costs_only_a_compile);
     tcase_add_test(tests, the_cache_can_be_turned_off);
     tcase_add_test(tests, a_full_cache_drops_the_entry_used_longest_ago_and_no_other_file);
+    tcase_add_test(tests, the_cache_on_disk_is_private_whatever_the_umask);
+    tcase_add_test(tests, full_memory_releases_the_program_used_longest_ago);
     tcase_add_test(tests, the_batch_size_is_never_compiled_in);
     tcase_add_test(tests, a_failed_build_gives_its_log);
 }
