@@ -16,9 +16,8 @@ bool progress_is_needed(const progress *p)
     return p->at_once || p->files[0].size + p->files[1].size > LARGE_BLOCK_BYTES;
 }
 
-void progress_update(void *user, double done)
+void progress_update(progress *p, double done)
 {
-    progress *p = user;
     block_page_out(&p->files[0]);
     block_page_out(&p->files[1]);
     /* A terminal gets one line that changes, and a log a line for each tenth. */

@@ -17,8 +17,7 @@ double seconds_now(void);
 /* Small files are best run whole. */
 bool progress_is_needed(const progress *p);
 
-/* A callback for clpool_run_params. */
-void progress_update(void *user, double done);
+void progress_update(progress *p, double done);
 
 void progress_end(const progress *p);
 

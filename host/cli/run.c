@@ -95,6 +95,21 @@ static clpool_split split_rule(const settings *s)
                     : CLPOOL_SPLIT_IF_FASTER;
 }
 
+typedef struct {
+    progress progress;
+    run_summary *summary;
+} run_watcher;
+
+static void on_progress(void *user, double done)
+{
+    progress_update(&((run_watcher *)user)->progress, done);
+}
+
+static void on_stand_in(void *user, const char *variant)
+{
+    run_summary_add_stand_in(((run_watcher *)user)->summary, variant);
+}
+
 /* Fills in the second half of `summary`. */
 static void pool(const settings *s, const npy_tensor *input, const output_file *output,
                  void *target, run_summary *summary)
@@ -109,15 +124,17 @@ static void pool(const settings *s, const npy_tensor *input, const output_file *
             &error);
     cleanup_catch_signals();
     const double planned = seconds_now();
-    progress watcher = {
-        .files = {input->file, output->content}, .started = planned, .at_once = s->progress};
-    const clpool_run_params params = {.input = input->data,
-                                      .output = target,
-                                      .progress =
-                                          progress_is_needed(&watcher) ? progress_update : NULL,
-                                      .user = &watcher};
+    run_watcher watcher = {
+        {.files = {input->file, output->content}, .started = planned, .at_once = s->progress},
+        summary};
+    const clpool_run_params params = {
+        .input = input->data,
+        .output = target,
+        .progress = progress_is_needed(&watcher.progress) ? on_progress : NULL,
+        .stand_in = on_stand_in,
+        .user = &watcher};
     const clpool_status status = clpool_group_run(plan, &params, &error);
-    progress_end(&watcher);
+    progress_end(&watcher.progress);
     require(status, &error);
     summary->run_seconds = seconds_now() - planned;
     summary->plan_seconds = planned - start;

@@ -6,6 +6,16 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+void run_summary_add_stand_in(run_summary *summary, const char *variant)
+{
+    for (size_t i = 0; i < summary->stand_in_count; i++)
+        if (strcmp(summary->stand_ins[i], variant) == 0)
+            return;
+    if (summary->stand_in_count < MAX_STAND_INS)
+        summary->stand_ins[summary->stand_in_count++] = variant;
+}
 
 void run_summary_add_devices(run_summary *summary, const clpool_group *group,
                              clpool_group_plan *plan)
@@ -40,6 +50,15 @@ static void print_devices(const run_summary *summary)
     }
 }
 
+static void print_variants(const run_summary *summary)
+{
+    printf("variant  %s, %s binding", summary->choice.variant,
+           binding_name(summary->params.binding));
+    for (size_t i = 0; i < summary->stand_in_count; i++)
+        printf("%s%s", i ? ", " : ", as planned; pieces ran ", summary->stand_ins[i]);
+    puts(summary->stand_in_count ? ", with runtime binding" : "");
+}
+
 static void print_tensor(const char *role, const char *path, clpool_type type, tensor_layout tensor)
 {
     printf("%-8s %s: %s %s\n", role, path, clpool_type_name(type),
@@ -68,8 +87,7 @@ void run_summary_print(const run_summary *summary, bool verbose)
                  layout_written(layer, summary->params.direction));
     print_layout(summary);
     print_devices(summary);
-    printf("variant  %s, %s binding\n", summary->choice.variant,
-           binding_name(summary->params.binding));
+    print_variants(summary);
     printf("time     %.2f ms, paging the files included; %.0f ms to plan\n",
            summary->run_seconds * 1e3, summary->plan_seconds * 1e3);
     if (!verbose)
@@ -100,6 +118,14 @@ static json_t *shares_json(const run_summary *summary)
     return list;
 }
 
+static json_t *stand_ins_json(const run_summary *summary)
+{
+    json_t *list = allocated(json_array());
+    for (size_t i = 0; i < summary->stand_in_count; i++)
+        json_array_append_new(list, json_string(summary->stand_ins[i]));
+    return list;
+}
+
 json_t *run_summary_json(const run_summary *summary)
 {
     const clpool_resolved *layer = &summary->layer;
@@ -117,6 +143,7 @@ json_t *run_summary_json(const run_summary *summary)
         {"placement", shares_json(summary)},
         {"family", json_string(choice->family)},
         {"variant", json_string(choice->variant)},
+        {"piece_variants", stand_ins_json(summary)},
         {"binding", json_string(binding_name(summary->params.binding))},
         {"reason", json_text(choice->reason)},
         {"defines", json_text(choice->defines)},

@@ -5,6 +5,8 @@
 #include <clpool.h>
 #include <jansson.h>
 
+#define MAX_STAND_INS 32 /* more than there are variants */
+
 /* A device's part in a run on several. */
 typedef struct {
     clpool_profile profile;
@@ -18,6 +20,8 @@ typedef struct {
     clpool_resolved layer;
     clpool_plan_params params;
 
+    size_t stand_in_count;
+    const char *stand_ins[MAX_STAND_INS]; /* the variants that pieces ran in place of the plan's */
     size_t share_count;
     run_share shares[CLPOOL_MAX_GROUP_DEVICES];
     /* These three are of the device with the largest share. */
@@ -26,6 +30,8 @@ typedef struct {
     clpool_cache_stats cache;
     double plan_seconds, run_seconds;
 } run_summary;
+
+void run_summary_add_stand_in(run_summary *summary, const char *variant);
 
 /* After the run. It warns of each device that failed. */
 void run_summary_add_devices(run_summary *summary, const clpool_group *group,

@@ -42,6 +42,12 @@ void host_call_report(const host_call_t *call, double targets)
                                targets / (double)view_elements(&call->target.view));
 }
 
+void host_call_name_stand_in(const host_call_t *call, const char *variant)
+{
+    if (call->params->stand_in)
+        call->params->stand_in(call->params->user, variant);
+}
+
 static bool can_be_lent_whole(const clpool_plan *plan, const host_call_t *call)
 {
     const clpool_profile *device = &plan->context->device.profile;

@@ -205,6 +205,7 @@ clpool_status run_in_parts(const clpool_plan *plan, const host_call_t *call, int
                     "one window of this layer is larger than any buffer of %s, and an FPGA image "
                     "cannot sum it in parts",
                     context->device.profile.name);
+    host_call_name_stand_in(call, "generic_parts");
     rig_t rig = {.call = call, .problem = plan->problem, .queue = context->queue};
     problem_set_views(&rig.problem, &call->source.view, &call->target.view);
     clpool_status status = create_kernels(&rig, plan, error);

@@ -117,6 +117,7 @@ static clpool_status plan_piece(pipeline_t *pipeline, const problem_t *problem, 
         TRY(plan_create_part(pipeline->whole, problem, &pipeline->part, error));
     }
     *plan = pipeline->part;
+    host_call_name_stand_in(pipeline->call, clpool_plan_choice(*plan)->variant);
     return CLPOOL_OK;
 }
 

@@ -20,6 +20,9 @@ clpool_status host_call_of(const clpool_plan *plan, const clpool_run_params *par
 /* Tells the caller that so many targets are done. */
 void host_call_report(const host_call_t *call, double targets);
 
+/* Tells the caller of a variant that runs in place of the plan's own. */
+void host_call_name_stand_in(const host_call_t *call, const char *variant);
+
 /* These two need a target with elements. The first lends whole tensors where it can. The second
  * reads, writes and lends no byte in the tensors' gaps. */
 clpool_status run_on_host(clpool_plan *plan, const host_call_t *call, clpool_error *error);

@@ -70,8 +70,8 @@ CLPOOL_API bool clpool_group_plan_placement(clpool_group_plan *plan, size_t inde
                                             clpool_placement *placement);
 
 /* As clpool_run_with(). If a device fails, its share is redone on another, and the call fails only
- * when all have failed. The next call tries each device afresh. `progress` may be called from other
- * threads, one at a time. */
+ * when all have failed. The next call tries each device afresh. The callbacks may be called from
+ * other threads, one at a time. */
 CLPOOL_API clpool_status clpool_group_run(clpool_group_plan *plan, const clpool_run_params *params,
                                           clpool_error *error);
 

@@ -23,6 +23,9 @@ typedef struct clpool_run_params {
     size_t piece_bytes;
     /* Called after each piece, with the fraction that is done. That only rises, and ends at 1. */
     void (*progress)(void *user, double done);
+    /* Called for each piece that the plan's own kernel cannot take, with the static name of the
+     * variant that does, under run-time binding. A window in parts gives "generic_parts". */
+    void (*stand_in)(void *user, const char *variant);
     void *user;
 } clpool_run_params;
 

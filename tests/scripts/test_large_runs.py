@@ -32,6 +32,7 @@ def test_a_batch_is_split_and_the_summary_says_how(files):
     shares = [device["images"] for device in json.loads(result.stdout)["placement"]]
     assert len(shares) == 2 and sum(shares) == 6 and min(shares) > 0
     assert "100%" in result.stderr
+    assert json.loads(result.stdout)["piece_variants"] == []
     check_output(files)
 
 
@@ -62,6 +63,14 @@ def test_memory_does_not_follow_the_size_of_the_file(tmp_path, dtype):
     expected[np.ix_(marked, marked)] = 1
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy")[0, 0], expected)
     (tmp_path / "in.npy").unlink()
+
+
+def test_the_summary_names_what_the_pieces_ran(tmp_path):
+    np.lib.format.open_memmap(tmp_path / "in.npy", "w+", "float32", (1, 1, 17 << 20)).flush()
+    words = ["run", tmp_path / "in.npy", "-o", tmp_path / "out.npy", *GENERIC]
+    assert "pieces ran generic_gather, with" in clpool(*words, "--kernel", "64").stdout
+    summary = json.loads(clpool(*words, "--adaptive-output", "1", "--json").stdout)
+    assert summary["piece_variants"] == ["generic_parts"]
 
 
 def test_a_large_tensor_goes_through_pipes(tmp_path):

@@ -39,6 +39,14 @@ static void count_progress(void *user, double fraction)
     pthread_mutex_unlock(&tally->lock);
 }
 
+static void pass_on_stand_in(void *user, const char *variant)
+{
+    tally_t *tally = ((share_t *)user)->tally;
+    pthread_mutex_lock(&tally->lock);
+    tally->params->stand_in(tally->params->user, variant);
+    pthread_mutex_unlock(&tally->lock);
+}
+
 static void *run_share(void *argument)
 {
     share_t *share = argument;
@@ -75,6 +83,7 @@ static size_t make_shares(clpool_group_plan *plan, const host_call_t *call, cons
             .alone = images[i] == call->target.view.size[DIM_N],
             .params = {.piece_bytes = call->params->piece_bytes,
                        .progress = call->params->progress ? count_progress : NULL,
+                       .stand_in = call->params->stand_in ? pass_on_stand_in : NULL,
                        .user = share},
             .call = {images_of(call->source, first, images[i]),
                      images_of(call->target, first, images[i]), &share->params},
