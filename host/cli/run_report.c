@@ -53,7 +53,7 @@ static void print_devices(const run_summary *summary)
 static void print_variants(const run_summary *summary)
 {
     printf("variant  %s, %s binding", summary->choice.variant,
-           binding_name(summary->params.binding));
+           binding_name(summary->choice.binding));
     for (size_t i = 0; i < summary->stand_in_count; i++)
         printf("%s%s", i ? ", " : ", as planned; pieces ran ", summary->stand_ins[i]);
     puts(summary->stand_in_count ? ", with runtime binding" : "");
@@ -144,7 +144,7 @@ json_t *run_summary_json(const run_summary *summary)
         {"family", json_string(choice->family)},
         {"variant", json_string(choice->variant)},
         {"piece_variants", stand_ins_json(summary)},
-        {"binding", json_string(binding_name(summary->params.binding))},
+        {"binding", json_string(binding_name(summary->choice.binding))},
         {"reason", json_text(choice->reason)},
         {"defines", json_text(choice->defines)},
         {"plan_ms", json_real(summary->plan_seconds * 1e3)},

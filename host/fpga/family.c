@@ -54,6 +54,7 @@ static void describe_choice(const schedule_t *schedule, bool from_image, clpool_
     const variant_t *variant = fpga_family.variants[spec->pipeline];
     *choice = (clpool_choice){.variant = variant->name,
                               .family = fpga_family.name,
+                              .binding = CLPOOL_RUNTIME,
                               .launches = (int)schedule->model.tiles,
                               .work_items = 1,
                               .group_size = 1};

@@ -133,6 +133,7 @@ static void describe_selection(const request_t *request, selection_t *selection)
     APPEND(reason, "%s%s", recipe->variant->summary, choice->reason);
     memcpy(choice->reason, reason, sizeof reason);
     choice->variant = recipe->variant->name;
+    choice->binding = request->specialised ? CLPOOL_SPECIALISED : CLPOOL_RUNTIME;
     choice->launches = recipe_pass_count(recipe);
     choice->work_items = pass_work_items(&recipe->passes[0], request->problem->target.size[DIM_N]);
     choice->group_size = (size_t)recipe->passes[0].group_size;

@@ -49,8 +49,9 @@ typedef struct clpool_plan_params {
 typedef struct clpool_choice {
     const char *variant; /* static strings, like `family` */
     const char *family;
-    char defines[1024]; /* the build options */
-    char reason[1024];  /* why this one, and why each other variant of its family was passed over */
+    clpool_binding binding; /* run-time, whatever was asked, on an FPGA or to avoid a compile */
+    char defines[1024];     /* the build options */
+    char reason[1024]; /* why this one, and why each other variant of its family was passed over */
     int launches;
     size_t work_items; /* of the first launch, at the largest batch */
     size_t group_size;

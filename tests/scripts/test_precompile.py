@@ -42,6 +42,7 @@ def test_a_blob_serves_its_range_and_beyond_without_a_compile(blob, tmp_path, sh
     summary = json.loads(clpool(*words, "--binding", binding, env=cold).stdout)
     assert summary["cache"]["source_builds"] == 0
     assert summary["cache"]["blob_hits"] == 1
+    assert summary["binding"] == (binding if shape == (2, 4, 4000) else "runtime")
     if shape[2] >= 3000:
         assert summary["family"] == "cpu"
     expected = np.load(tmp_path / "in.npy").reshape(*shape[:2], -1, 4).mean(-1)
