@@ -62,15 +62,6 @@ option_group shape_group(layer_options *options)
     return (option_group){NULL, shape_rows, options};
 }
 
-bool layer_given(const layer_options *options)
-{
-    for (int i = 0; i < MAX_LAYER_PARAMETERS; i++)
-        if (options->parameters[i])
-            return true;
-    return options->shape || options->dtype || options->channels_first || options->channels_last ||
-           options->like || options->settings.count;
-}
-
 /* Takes 1x3x8x8, 1,3,8,8, (1, 3, 8, 8) and [1, 3, 8, 8]. */
 static bool parse_shape(const char *text, clpool_desc *desc)
 {

@@ -25,9 +25,6 @@ option_group layer_group(layer_options *options);
 /* --shape, for a command that reads no tensor. It goes right after layer_group(). */
 option_group shape_group(layer_options *options);
 
-/* Whether any option of those two groups was given. */
-bool layer_given(const layer_options *options);
-
 /* Only the type, the layout if one was named, and the shape, which must have been given. */
 clpool_desc layer_tensor(const layer_options *options);
 

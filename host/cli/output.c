@@ -142,12 +142,3 @@ void write_file(const char *path, const void *bytes, size_t size)
         memcpy(output.content.bytes, bytes, size);
     output_commit(&output);
 }
-
-void write_json_file(const char *path, const json_t *value)
-{
-    char *text = allocated(json_dumps(value, JSON_INDENT(2)));
-    const size_t length = strlen(text);
-    text[length] = '\n';
-    write_file(path, text, length + 1);
-    free(text);
-}

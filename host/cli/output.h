@@ -6,8 +6,6 @@
 
 #include "block.h"
 
-#include <jansson.h>
-
 typedef struct {
     block content; /* for the caller to fill */
     const char *path;
@@ -20,8 +18,5 @@ output_file output_open(const char *path, size_t size);
 void output_commit(output_file *output);
 
 void write_file(const char *path, const void *bytes, size_t size);
-
-/* It does not release `value`. */
-void write_json_file(const char *path, const json_t *value);
 
 #endif
