@@ -47,9 +47,14 @@ INLINE geometry_t bind_geometry(geometry_t argument)
                           {CLPOOL_SCALING},
                           {CLPOOL_TILING}};
 #else
-    geometry_t g = {argument.source,        argument.target,        bind_modes(argument.d),
-                    bind_modes(argument.h), bind_modes(argument.w), argument.channels,
-                    argument.scaling};
+    const scaling_t s = argument.scaling;
+    geometry_t g = {argument.source,
+                    argument.target,
+                    bind_modes(argument.d),
+                    bind_modes(argument.h),
+                    bind_modes(argument.w),
+                    argument.channels,
+                    {s.fixed_divisor, s.zero_point, s.output_zero_point, s.multiplier, s.shift}};
 #pragma unroll
     for (int slot = 0; slot < TILING_SLOTS; slot++)
         g.tiling[slot] = argument.tiling[slot];
