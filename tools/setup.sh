@@ -79,17 +79,28 @@ need_peers() {
     need_venv peers torch torchvision onnx onnxscript onnxruntime openvino matplotlib
 }
 
+# The Debian mirror that this system uses, if it uses one.
+debian_mirror() {
+    # shellcheck disable=SC2016
+    apt-get indextargets --no-release-info --format '$(REPO_URI)' | sed -n '\|/debian/$|{p;q}'
+}
+
 # The OpenCL compiler of NVIDIA's driver, which needs no GPU. It is in Debian's non-free component,
 # and is only unpacked, so the system's sources and drivers stay as they are.
 need_nvidia_compiler() {
     local folder=$TOOLS/nvidia-compiler
     [ ! -e "$folder/libnvidia-nvvm.so.4" ] || return 0
+    local mirror=${CLPOOL_DEBIAN_MIRROR:-$(debian_mirror)}
+    if [ -z "$mirror" ]; then
+        echo "NVIDIA's compiler comes from Debian: set CLPOOL_DEBIAN_MIRROR to a mirror's URL" >&2
+        return 1
+    fi
     need_packages debian-archive-keyring
     echo "Installing libnvidia-nvvm4 in $folder" >&2
     rm -rf "$folder"
     mkdir -p "$folder/lists/partial"
     echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]" \
-        "http://deb.debian.org/debian bookworm non-free" >"$folder/sources.list"
+        "$mirror bookworm non-free" >"$folder/sources.list"
     local apt=(apt-get -qq -o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=-
         -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o "APT::Sandbox::User=$(id -un)")
     "${apt[@]}" update >&2
