@@ -118,13 +118,15 @@ INLINE void sum_taps(axis_t a, span_t taps, int outer, int inner, const local su
     }
 }
 
-/* The two halves of local memory, of which each stage reads one and writes the other. */
+/* The two halves of local memory, of which each stage reads one and writes the other. They are
+ * offsets because, given a choice between two constant local addresses, Intel's CPU runtime lets
+ * work-groups share the memory. */
 typedef struct {
-    local sum_tv *full, *free;
+    int full, free;
 } halves_t;
 
 /* Sums the middle axis of an array shaped [outer][a][inner]. */
-INLINE halves_t sum_axis(axis_t a, int outer, int inner, halves_t halves)
+INLINE halves_t sum_axis(axis_t a, int outer, int inner, local sum_tv *memory, halves_t halves)
 {
     if (source_count(a) == 1 && target_count(a) == 1 && a.window == 1 && taps_of(a, 0).count == 1)
         return halves;
@@ -132,16 +134,17 @@ INLINE halves_t sum_axis(axis_t a, int outer, int inner, halves_t halves)
         const span_t taps = taps_of(a, t);
         const span_t usual = {taps.first, usual_count(a), taps.step};
         if (CLPOOL_SPECIALISED && taps.count == usual.count)
-            sum_taps(a, usual, outer, inner, halves.full, halves.free + t * inner);
+            sum_taps(a, usual, outer, inner, memory + halves.full,
+                     memory + halves.free + t * inner);
         else
-            sum_taps(a, taps, outer, inner, halves.full, halves.free + t * inner);
+            sum_taps(a, taps, outer, inner, memory + halves.full, memory + halves.free + t * inner);
     }
     return (halves_t){halves.free, halves.full};
 }
 
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
-    local sum_tv memory[2][CLPOOL_CAPACITY];
+    local sum_tv memory[2 * CLPOOL_CAPACITY];
     local sum_t norms[CLPOOL_CAPACITY];
     const geometry_t g = bind_geometry(argument);
     const index_t planes = batch * g.channels;
@@ -158,11 +161,11 @@ CPU_KERNEL pool(POOL_PARAMETERS)
             targets[i] =
                 target_offset + plane / g.channels * g.target.n + plane % g.channels * g.target.c;
         }
-        halves_t halves = {memory[0], memory[1]};
-        read_planes(g, source, sources, norms, halves.full);
-        halves = sum_axis(g.w, source_count(g.d) * source_count(g.h), 1, halves);
-        halves = sum_axis(g.h, source_count(g.d), target_count(g.w), halves);
-        halves = sum_axis(g.d, 1, target_count(g.h) * target_count(g.w), halves);
-        write_planes(g, target, targets, norms, halves.full);
+        halves_t halves = {0, CLPOOL_CAPACITY};
+        read_planes(g, source, sources, norms, memory + halves.full);
+        halves = sum_axis(g.w, source_count(g.d) * source_count(g.h), 1, memory, halves);
+        halves = sum_axis(g.h, source_count(g.d), target_count(g.w), memory, halves);
+        halves = sum_axis(g.d, 1, target_count(g.h) * target_count(g.w), memory, halves);
+        write_planes(g, target, targets, norms, memory + halves.full);
     }
 }
