@@ -1,6 +1,7 @@
 /* Exact rounding of integer results: the part of lanes.h that only integer types use.
  *
- * A condition is 1 in a scalar and -1 in a vector, so conditions only ever feed `?:`.
+ * Signs are tested by shifting, which gives -1 or 0 at any width. A comparison would give 1 in a
+ * scalar and -1 in a vector, and Oclgrind gets vector ones wrong.
  */
 
 #if CLPOOL_WIDE_SUM || CLPOOL_RESCALE
@@ -19,7 +20,7 @@ INLINE ROUNDED_T NAME(round_from_floor)(ROUNDED_T below, ROUNDED_T excess, scali
     const ROUNDED_T judged = CLPOOL_TIE_CENTERED ? below : stored;
     const ROUNDED_T not_negative = ~judged >> (ROUNDED)(8 * sizeof(ROUNDED) - 1);
     const ROUNDED_T tie_goes_up = (CLPOOL_TIE_EVEN ? judged : not_negative) & (ROUNDED)1;
-    return excess + tie_goes_up > (ROUNDED)0 ? stored + (ROUNDED)1 : stored;
+    return stored - (-(excess + tie_goes_up) >> (ROUNDED)(8 * sizeof(ROUNDED) - 1));
 }
 
 #if CLPOOL_WIDE_SUM || CLPOOL_RESCALE
@@ -27,7 +28,7 @@ INLINE ROUNDED_T NAME(round_from_floor)(ROUNDED_T below, ROUNDED_T excess, scali
 INLINE WIDE(long) NAME(floor_divide)(WIDE(long) a, WIDE(long) b)
 {
     const WIDE(long) quotient = a / b;
-    return quotient * b > a ? quotient - 1L : quotient;
+    return quotient + ((a - quotient * b) >> 63);
 }
 
 /* sum * multiplier / (divisor * 2^shift), taken in two parts so that neither passes 2^62. */
@@ -35,15 +36,15 @@ INLINE NAME(element_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) norm, s
 {
     const long sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
     const WIDE(long) dividend = CONVERT(long, sum) * sign;
-    const WIDE(long) divisor = max(CONVERT(long, norm) * sign, 1L);
+    const WIDE(long) divisor = max(CONVERT(long, norm) * sign, (WIDE(long))1);
     const WIDE(long) whole = NAME(floor_divide)(dividend, divisor);
     const WIDE(long) part = (dividend - whole * divisor) * (long)scaling.multiplier;
     const WIDE(long) part_whole = part / divisor;
     /* Past 2^31, even the smallest ratio of scales saturates. */
-    const WIDE(long) scaled =
-        clamp(whole, -(1L << 31), 1L << 31) * (long)scaling.multiplier + part_whole;
+    const WIDE(long) limit = 1L << 31;
+    const WIDE(long) scaled = clamp(whole, -limit, limit) * (long)scaling.multiplier + part_whole;
     const long one = 1L << scaling.shift;
-    const WIDE(long) inexact = min(part - part_whole * divisor, 1L);
+    const WIDE(long) inexact = min(part - part_whole * divisor, (WIDE(long))1);
     const WIDE(long) excess = 2L * (scaled & (one - 1)) + inexact - one;
     return SATURATE(NAME(round_from_floor)(scaled >> (long)scaling.shift, excess, scaling));
 }
@@ -58,7 +59,7 @@ INLINE NAME(element_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) norm, s
 {
     const int sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
     const WIDE(int) dividend = sum * sign;
-    const WIDE(int) divisor = norm * sign > 1 ? norm * sign : (WIDE(int))1;
+    const WIDE(int) divisor = max(norm * sign, (WIDE(int))1);
     const WIDE(float) reciprocal = 1.0F / CONVERT(float, divisor);
     /* The offset makes the estimate positive, so that the conversion rounds down. */
     const int offset = 1 << 17;
