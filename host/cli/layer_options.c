@@ -25,6 +25,7 @@ static const option layer_rows[] = {
     {"--stride", "SIZES", PARAMETER(1), "default: the kernel"},
     {"--dilation", "SIZES", PARAMETER(2), "default: 1"},
     {"--padding", "RULE", PARAMETER(3), "explicit (default), valid, same_upper or same_lower"},
+    {"--pad", "SIZES", PARAMETER(18), "the same pad at both ends of each axis"},
     {"--pad-begin", "SIZES", PARAMETER(4), "default: 0; a negative pad crops"},
     {"--pad-end", "SIZES", PARAMETER(5), "likewise"},
     {"--padding-mode", "MODE", PARAMETER(6), "zeros (default), replicate or reflect"},

@@ -25,6 +25,11 @@ def divisors(report, axis=0):
     return [window["divisor"] for window in report["edge_windows"][axis]]
 
 
+def test_pad_sets_both_ends(explain):
+    layer = "--shape 1x1x5x5 --kernel 3 --divisor kernel --json"
+    assert explain(f"{layer} --pad 2x1") == explain(f"{layer} --pad-begin 2x1 --pad-end 2x1")
+
+
 def test_size_pads_and_divisors(explain):
     report = explain("--shape 1x1x4x4 --like caffe kernel_size=3 stride=2 pad=1 --json")
     assert report["output_shape"] == [1, 1, 3, 3]
