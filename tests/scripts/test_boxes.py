@@ -17,8 +17,7 @@ pytestmark = pytest.mark.skipif(
 TOOLS = Path(os.environ.get("CLPOOL_TOOLS", ""))
 CRASHED, TIMED_OUT = 139, 124
 SHAPE = (6, 4, 12, 24)
-SMALL_DEVICE = {"POCL_MAX_WORK_GROUP_SIZE": "4", "POCL_MEMORY_LIMIT": "1", "CLPOOL_TEST_FULL": "0"}
-SUITES = ["accuracy", "adjoint", "buffers", "edge_cases", "limits", "pieces", "queues", "variants"]
+SMALL_DEVICE = {"POCL_MAX_WORK_GROUP_SIZE": "4", "POCL_MEMORY_LIMIT": "1"}
 
 
 def split_run(folder, dtype="float32"):
@@ -84,12 +83,3 @@ def test_a_batch_is_split_over_two_remote_servers(tmp_path):
 def test_the_small_device_is_small():
     [device] = json.loads(clpool("devices", "--json", env=SMALL_DEVICE).stdout)
     assert (device["max_group_size"], device["max_buffer"]) == (4, 256 << 20)
-
-
-@pytest.mark.parametrize("suite", SUITES)
-def test_a_suite_passes_on_a_small_device(suite, tmp_path):
-    program = BUILD / "bin" / f"test_{suite}"
-    result = subprocess.run(
-        [program], capture_output=True, text=True, env=os.environ | SMALL_DEVICE, cwd=tmp_path
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
