@@ -125,3 +125,7 @@ def test_fetch_content(tmp_path):
         FetchContent_MakeAvailable(clpool)"""
     build_example(tmp_path, how, ["clpool", "clpool_static"])
     assert "JANSSON" not in (tmp_path / "build" / "CMakeCache.txt").read_text()
+
+
+def test_the_readme_shows_the_example_that_is_compiled():
+    assert f"```c\n{EXAMPLE.read_text()}```" in (ROOT / "README.md").read_text()
