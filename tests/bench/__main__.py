@@ -15,7 +15,7 @@ from typing import Any
 from . import options, table, targets
 from .cases import Case, random_layers, workloads
 from .contenders import CPU_PEERS, GPU_PEERS
-from .race import Race
+from .race import Race, compile_ahead
 from .results import Results, Row
 from .setting import CORES, Setting
 
@@ -103,6 +103,9 @@ def main() -> int:
         results = earlier_results(path, results.setup)
 
     left = [case for case in cases if all(row.case != case for row in results.rows)]
+    if "compile" in names and args.gpu_race == "cuda":
+        print(f"torch.compile is compiling {len(left)} rows", file=sys.stderr)
+        compile_ahead("compile", left, setting)
     with closing(Race(names, setting, *((3, 0.008) if args.quick else (5, 0.016)))) as race:
         while left:
             case = left.pop(0)

@@ -85,6 +85,9 @@ cmake -S . -B "$build" --log-level=WARNING -DCMAKE_PREFIX_PATH="$kit" >/dev/null
 cmake --build "$build" -j "$(nproc)" --target clpool_cli clpool_race >/dev/null
 verify_once
 
+# Results are fetched into new arrays, which would otherwise fault in every page again.
+export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=$((1 << 34))
+
 # The time spent so far counts against this shard, which always races at least one row.
 PYTHONPATH=tests exec "$python" -B -m bench --gpu-race "$torch_device" --runtime system \
     --device "$device" --build "$build" --output "$results" --types float32,float16 \

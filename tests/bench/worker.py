@@ -7,6 +7,7 @@ import signal
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.connection import Connection
 from typing import Any
@@ -20,6 +21,8 @@ PR_SET_PDEATHSIG = 1
 TRIAL_SECONDS = 0.015
 SLOW_CALL_SECONDS = 0.1
 
+Reply = dict[str, Any]
+
 
 def first_line(error: Exception) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:300]
@@ -31,10 +34,8 @@ class Session:
         self.entrant: BaseEntrant = entrants.Entrant(kind, setting)
         self.sources, self.targets = Arena(), Arena()
         self.way: Way | None = None
+        self.right_ways: dict[str, tuple[Callable[[], Way], float]] = {}  # with their first calls
         self.overheads: dict[tuple[str, str, str], float] = {}
-
-    def version(self) -> str:
-        return self.entrant.version
 
     def check(self, case: Case, build: Callable[[], Way], source: Array, target: Array) -> float:
         """Makes `self.way`, checks its result, and returns how long its first call took."""
@@ -53,47 +54,72 @@ class Session:
         self.way = way
         return first_call
 
-    def choose(self, case: Case) -> str:
-        """Leaves the fastest right way in `self.way`, and returns its name."""
-        self.way = None
-        source = self.sources.tensor(case, case.source_shape)
-        target = self.targets.tensor(case, case.target_shape)
-        ways = self.entrant.ways(case, source, target)
-        times, refusals = {}, []
-        for name, build in ways.items():
-            try:
-                first_call = self.check(case, build, source, target)
-                is_settled = len(ways) == 1 or first_call > SLOW_CALL_SECONDS
-                times[name] = first_call if is_settled else self.time(TRIAL_SECONDS)
-            except Declined as refusal:
-                refusals.append(str(refusal))
-        if not times:
-            raise Declined(refusals[0])
-        fastest = min(times, key=times.__getitem__)
-        if fastest != list(ways)[-1]:
-            self.way = None
-            self.way = ways[fastest]()
-        return (self.way and self.way.name) or fastest
+    def start(self, _: Case) -> Reply:
+        return {"version": self.entrant.version}
 
-    def overhead(self, case: Case) -> float:
+    def calibrate(self, case: Case) -> Reply:
         """What a call costs on a tensor of a few elements: Python, and the library's dispatch."""
         key = (case.dtype, case.direction, case.layout)
         if self.entrant.timed_in_python and key not in self.overheads:
             tiny = replace(case, shape=(1, 1, 2, 2), kernel=(2, 2), stride=(1, 1), pad=(0, 0))
-            self.choose(replace(tiny, bins=()))
+            self.vet(replace(tiny, bins=()))
+            self.pick(tiny)
             self.overheads[key] = min(self.time(TRIAL_SECONDS) for _ in range(3))
-        return self.overheads.get(key, 0)
+        return {"overhead": self.overheads.get(key, 0)}
 
-    def prepare(self, case: Case) -> dict[str, Any]:
-        try:
-            overhead = self.overhead(case)
-            return {"method": self.choose(case), "overhead": overhead}
-        except Declined as refusal:
-            return {"declined": str(refusal)}
+    def vet(self, case: Case) -> Reply:
+        """Finds the ways that give the right result."""
+        self.way, self.right_ways = None, {}
+        source = self.sources.tensor(case, case.source_shape)
+        target = self.targets.tensor(case, case.target_shape)
+        refusals = []
+        for name, build in self.entrant.ways(case, source, target).items():
+            try:
+                self.right_ways[name] = build, self.check(case, build, source, target)
+            except Declined as refusal:
+                refusals.append(refusal)
+        if not self.right_ways:
+            raise refusals[0]
+        return {}
+
+    def enter(self, name: str) -> None:
+        self.way = None
+        self.way = self.right_ways[name][0]()
+
+    def trial(self, name: str) -> float:
+        first_call = self.right_ways[name][1]
+        if first_call > SLOW_CALL_SECONDS and self.entrant.setting.torch_device == "cpu":
+            return first_call
+        self.enter(name)
+        return self.time(TRIAL_SECONDS)
+
+    def pick(self, _: Case) -> Reply:
+        """Leaves the fastest right way in `self.way`."""
+        names = list(self.right_ways)
+        fastest = min(names, key=self.trial) if len(names) > 1 else names[0]
+        if len(names) > 1 or not self.way:
+            self.enter(fastest)
+        return {"method": (self.way and self.way.name) or fastest}
+
+    def rehearse(self, cases: list[Case]) -> Reply:
+        for case in cases:
+            with suppress(Declined):
+                self.vet(case)
+        return {}
 
     def time(self, seconds: float) -> float:
         assert self.way
         return self.way.time(seconds)
+
+    def take_turn(self, seconds: float) -> Reply:
+        return {"seconds": self.time(seconds)}
+
+
+def reply_of(method: Callable[..., Reply], arguments: tuple[object, ...]) -> Reply:
+    try:
+        return method(*arguments)
+    except Declined as refusal:
+        return {"declined": str(refusal)}
 
 
 def serve(pipe: Connection, module: str, kind: str, setting: Setting) -> None:
@@ -108,6 +134,6 @@ def serve(pipe: Connection, module: str, kind: str, setting: Setting) -> None:
         method, arguments = pipe.recv()
         try:
             session = session or Session(module, kind, setting)
-            pipe.send((getattr(session, method)(*arguments), None))
+            pipe.send((reply_of(getattr(session, method), arguments), None))
         except Exception as error:
             pipe.send((None, first_line(error)))

@@ -106,7 +106,7 @@ def test_the_floor_writes_the_whole_output():
     session = Session("opencl", "floor", Setting(BUILD, "Portable", "cpu", {}))
     for direction in ("forward", "backward"):
         case = cases.Case("halves", (37, 16, 202), (2,), (2,), (0,), direction=direction)
-        session.choose(case)
+        session.vet(case)
         session.entrant.call("fetch")
         assert (session.targets.tensor(case, case.target_shape).view("i4") != -1).all()
 

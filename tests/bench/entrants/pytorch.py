@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch._inductor.config
 
 from ..cases import Case
 from ..setting import CORES, Setting
@@ -106,6 +107,8 @@ class Entrant(BaseEntrant):
 
     def compiled(self, case: Case, operation: Operation, source: Any) -> Way:
         torch.compiler.reset()
+        # Rows are compiled ahead, many at once, which is no time to keep timings from.
+        torch._inductor.config.autotune_local_cache = False
         function = torch.compile(lambda x: operation(x, None), dynamic=False, fullgraph=True)
         return self.way_of(case, partial(function, source))
 

@@ -1,0 +1,59 @@
+"""The driver's handle on a worker. The process is stopped except while it has a request, so that no
+idle thread spins while another library is timed."""
+
+import multiprocessing
+import os
+import signal
+from contextlib import suppress
+from typing import Any
+from unittest import mock
+
+from .contenders import CONTENDERS
+from .setting import Setting
+
+
+class WorkerFailed(Exception):
+    pass
+
+
+def serve(*arguments: Any) -> None:
+    from . import worker  # the driver itself needs no NumPy
+
+    worker.serve(*arguments)
+
+
+class Worker:
+    def __init__(self, name: str, setting: Setting) -> None:
+        contender = CONTENDERS[name]
+        spawn = multiprocessing.get_context("spawn")
+        self.pipe, theirs = spawn.Pipe()
+        arguments = (theirs, contender.module, contender.kind, setting)
+        self.process = spawn.Process(target=serve, args=arguments)
+        environment = contender.environment | {"OPENBLAS_NUM_THREADS": "1"}
+        if prefix := setting.prefixes.get(contender.module):
+            # NumPy would load the system's first, which may be too old for conda-forge's builds.
+            environment["LD_PRELOAD"] = str(prefix / "lib/libstdc++.so.6")
+        with mock.patch.dict(os.environ, environment):
+            self.process.start()
+        theirs.close()
+
+    def post(self, method: str, *arguments: object) -> None:
+        assert self.process.pid
+        with suppress(OSError):  # answer() reports a process that has died
+            os.kill(self.process.pid, signal.SIGCONT)
+            self.pipe.send((method, arguments))
+
+    def answer(self) -> Any:
+        assert self.process.pid
+        try:
+            result, failure = self.pipe.recv()
+            os.kill(self.process.pid, signal.SIGSTOP)
+        except (EOFError, OSError):
+            result, failure = None, "its process died"
+        if failure:
+            raise WorkerFailed(failure)
+        return result
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.join()
