@@ -175,6 +175,8 @@ static clpool_status check_stage(axis_t a, const spec_t *spec, int stage, clpool
         return UNSUPPORTED(error, "the bins pipeline takes neither dilation nor real padding");
     if (spec->ends.reads && (a.crop_begin > 0 || a.crop_end > 0))
         return UNSUPPORTED(error, "a stream cannot be cropped by negative pads");
+    if (spec->ends.reads && a.outputs == 0)
+        return UNSUPPORTED(error, "a layer with no outputs would leave its input in the stream");
     const int64_t needed = span_needed(a, spec->pipeline);
     if (needed > spec_span(spec, stage))
         return UNSUPPORTED(

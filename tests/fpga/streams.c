@@ -232,6 +232,9 @@ START_TEST(what_a_stream_cannot_do_is_refused)
     ASSERT_FAILS(plan_on(&layers[1], &desc, &plan), CLPOOL_UNSUPPORTED, "channels-first");
     desc.shape[3] = 1000;
     ASSERT_FAILS(plan_on(&layers[0], &desc, &plan), CLPOOL_UNSUPPORTED, "cannot be tiled");
+    desc = layers[0].desc;
+    desc.rounding = CLPOOL_OUTPUT_SIZE;
+    ASSERT_FAILS(plan_on(&layers[0], &desc, &plan), CLPOOL_UNSUPPORTED, "no outputs");
 }
 END_TEST
 
