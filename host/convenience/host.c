@@ -51,7 +51,10 @@ void host_call_name_stand_in(const host_call_t *call, const char *variant)
 static bool can_be_lent_whole(const clpool_plan *plan, const host_call_t *call)
 {
     const clpool_profile *device = &plan->context->device.profile;
-    return device->shares_host_memory && tensor_bytes(&call->source) <= device->max_buffer &&
+    const bool aligned =
+        ((uintptr_t)call->source.origin | (uintptr_t)call->target.origin) % TENSOR_ALIGNMENT == 0;
+    return device->shares_host_memory && (aligned || plan_takes_unaligned(plan)) &&
+           tensor_bytes(&call->source) <= device->max_buffer &&
            tensor_bytes(&call->target) <= device->max_buffer;
 }
 

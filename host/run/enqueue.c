@@ -67,9 +67,8 @@ static clpool_status choose_route(const clpool_plan *plan, const tensors_t *tens
 {
     const bool aligned =
         (tensors->source.address | tensors->target.address) % TENSOR_ALIGNMENT == 0;
-    *route =
-        aligned || !plan->best.selection.recipe.needs_alignment ? &plan->best : &plan->unaligned;
-    if (*route == &plan->unaligned && !plan->has_unaligned)
+    *route = !aligned && plan->has_unaligned ? &plan->unaligned : &plan->best;
+    if (!aligned && !plan_takes_unaligned(plan))
         return FAIL(error, CLPOOL_INVALID_BUFFER,
                     "the plan was promised tensors on %d-byte boundaries; change the offsets, or "
                     "plan without `aligned`",

@@ -92,6 +92,11 @@ clpool_status plan_create_part(const clpool_plan *whole, const problem_t *part, 
     return create(whole->context, &whole->resolved, part, &params, plan, error);
 }
 
+bool plan_takes_unaligned(const clpool_plan *plan)
+{
+    return plan->has_unaligned || !plan->best.selection.recipe.needs_alignment;
+}
+
 void clpool_plan_destroy(clpool_plan **plan)
 {
     if (!plan || !*plan)

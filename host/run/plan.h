@@ -22,6 +22,9 @@ struct clpool_plan {
 clpool_status plan_create_part(const clpool_plan *whole, const problem_t *part, clpool_plan **plan,
                                clpool_error *error);
 
+/* False if the plan counts on the alignment that it was promised. */
+bool plan_takes_unaligned(const clpool_plan *plan);
+
 /* Turns a caller's batch argument into a count. */
 clpool_status plan_batch(const clpool_plan *plan, int64_t given, int64_t *batch,
                          clpool_error *error);

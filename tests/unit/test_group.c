@@ -244,6 +244,26 @@ START_TEST(a_layer_that_one_device_cannot_serve_goes_elsewhere)
 }
 END_TEST
 
+START_TEST(unaligned_host_memory_is_no_failure_of_a_device)
+{
+    const clpool_desc desc = {.layout = CLPOOL_CHANNELS_LAST,
+                              .ndim = 3,
+                              .shape = {1, 2, 4},
+                              .kernel = {2},
+                              .divisor = CLPOOL_EXCLUDE_PAD};
+    group_job j = {.params = {.kernels = "gpu_direct", .aligned = true}};
+    ASSERT_OK(clpool_group_plan_create(test_group(), &desc, &j.params, CLPOOL_SPLIT_NEVER, &j.plan,
+                                       &failure));
+    _Alignas(16) const float input[] = {0, 1, 2, 3, 4, 3, 4, 5, 6};
+    _Alignas(16) float output[5] = {0};
+    ASSERT_OK(run_job(&j, input + 1, output + 1, &failure));
+    for (int i = 1; i <= 4; i++)
+        ck_assert_float_eq(output[i], (float)i + 1);
+    ck_assert_int_eq(placement(&j, 0).failures + placement(&j, 1).failures, 0);
+    clpool_group_plan_destroy(&j.plan);
+}
+END_TEST
+
 START_TEST(lists_of_devices_are_checked)
 {
     clpool_group *group;
@@ -297,5 +317,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_lost_transfer_of_a_window_in_parts_is_redone, 0, 2);
     tcase_add_loop_test(tests, a_run_fails_when_every_device_has, 0, 3);
     tcase_add_test(tests, a_device_that_fails_while_it_is_timed_comes_last);
+    tcase_add_test(tests, unaligned_host_memory_is_no_failure_of_a_device);
     tcase_add_test(tests, a_layer_that_one_device_cannot_serve_goes_elsewhere);
 }
