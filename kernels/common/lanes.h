@@ -43,9 +43,10 @@ INLINE NAME(element_t) NAME(finish)(NAME(sum_t) sum, NAME(sum_t) norm, scaling_t
 #elif CLPOOL_TYPE == TYPE_BFLOAT16
     const NAME(sum_t) mean = sum * norm;
     const WIDE(uint) bits = REINTERPRET(uint, mean);
-    /* Rounding a NaN could carry it over into zero. */
-    const WIDE(uint) rounded = isnan(mean) ? bits | 0x400000U : bits + 0x7fffU + (bits >> 16 & 1U);
-    return CONVERT(ushort, rounded >> 16);
+    /* Half a unit is added, but not to a tie that is even already, nor to a NaN, which it could
+     * carry over into zero. A product's NaN is quiet, and so shows in its upper half. */
+    const NAME(mask_t) rounds = isordered(mean, mean) & ((bits & 0x17fffU) != 0);
+    return CONVERT(ushort, select(bits, bits + 0x8000U, rounds) >> 16);
 #else
     return sum * norm;
 #endif

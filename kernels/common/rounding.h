@@ -51,15 +51,35 @@ INLINE NAME(element_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) norm, s
 
 #else
 
+#if CLPOOL_SMALL_SUMS
+
+/* The host sets CLPOOL_SMALL_SUMS where |dividend| + |output_zero_point| * divisor <= 2^18. Then a
+ * float quotient that is stretched by 2^-20 passes a tie, whatever the division's error, but
+ * reaches none that it was short of. */
+INLINE WIDE(int) NAME(round_ratio)(WIDE(int) dividend, WIDE(int) divisor, scaling_t scaling)
+{
+    const int before = CLPOOL_TIE_CENTERED ? 0 : scaling.output_zero_point;
+    const int after = scaling.output_zero_point - before;
+    const WIDE(float) value = CONVERT(float, dividend + before * divisor);
+    /* Adding this rounds a float to an integer, which it leaves in the lowest bits. */
+    const float rounder = 0x1.8p23F;
+    const WIDE(float) stretch = (1 + 0x1p-20F) / CONVERT(float, divisor);
+    const WIDE(float) away = value * stretch + rounder;
+    if (!CLPOOL_TIE_EVEN)
+        return REINTERPRET(int, away) + (after - as_int(rounder));
+    /* These two differ only at a tie. Their sum has one bit less, and is rounded to even. */
+    const WIDE(float) toward = value * (stretch * (1 - 0x1p-19F)) + rounder;
+    return REINTERPRET(int, away + toward) + (after - as_int(2 * rounder));
+}
+
+#else
+
 /* Devices have no vector division of integers. So floats estimate the quotient's floor, low by at
  * most one, and the integer remainder corrects it. The host sets CLPOOL_WIDE_SUM unless
  * |sum| < 2^29 and the quotient is below 2^17, where the estimate errs by far less than the quarter
  * that it is lowered by. */
-INLINE NAME(element_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) norm, scaling_t scaling)
+INLINE WIDE(int) NAME(round_ratio)(WIDE(int) dividend, WIDE(int) divisor, scaling_t scaling)
 {
-    const int sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
-    const WIDE(int) dividend = sum * sign;
-    const WIDE(int) divisor = max(norm * sign, (WIDE(int))1);
     const WIDE(float) reciprocal = 1.0F / CONVERT(float, divisor);
     /* The offset makes the estimate positive, so that the conversion rounds down. */
     const int offset = 1 << 17;
@@ -68,7 +88,15 @@ INLINE NAME(element_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) norm, s
     /* An estimate is low only where the fraction is under about a quarter. There the remainder
      * passes the divisor, and rounding up is both what follows and what is right. */
     const WIDE(int) excess = 2 * (dividend - estimate * divisor) - divisor;
-    const WIDE(int) result = NAME(round_from_floor)(estimate, excess, scaling);
+    return NAME(round_from_floor)(estimate, excess, scaling);
+}
+
+#endif
+
+INLINE NAME(element_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) norm, scaling_t scaling)
+{
+    const int sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
+    const WIDE(int) result = NAME(round_ratio)(sum * sign, max(norm * sign, (WIDE(int))1), scaling);
     if (CLPOOL_DIVISOR_MODE != DIVISOR_FIXED && scaling.zero_point == scaling.output_zero_point)
         return CONVERT(ELEMENT, result);
     return SATURATE(result);
