@@ -25,11 +25,9 @@ INLINE void advance(neighbours_t *sequence, sum_tv next)
 /* The vector that starts `offset` lanes after `here` does. -LANES <= offset <= LANES. */
 INLINE sum_tv shifted(neighbours_t sequence, int offset)
 {
-    if (offset == 0)
-        return sequence.here;
-    if (offset < 0)
-        return pick_lanes(sequence.before, sequence.here, LANE_NUMBERS + (MASK)(LANES + offset));
-    return pick_lanes(sequence.here, sequence.after, LANE_NUMBERS + (MASK)offset);
+    return pick_lanes(offset < 0 ? sequence.before : sequence.here,
+                      offset < 0 ? sequence.here : sequence.after,
+                      LANE_NUMBERS + (MASK)(offset < 0 ? LANES + offset : offset));
 }
 
 /* Drops the first `count` lanes, 0 to LANES - 1 of them, and brings in zeros. */

@@ -1,5 +1,9 @@
 #include "select/cpu/cpu.h"
 
+/* As in the kernel. */
+#define MAX_TAPS 17
+#define LARGEST_VOLUME (1 << 20)
+
 /* Whether the output has the input's shape, and include_pad counts every tap. */
 static bool keeps_its_shape(const problem_t *problem)
 {
@@ -12,6 +16,18 @@ static bool keeps_its_shape(const problem_t *problem)
     return !is_cropped(problem);
 }
 
+/* Whether the kernel holds each window's taps, and finds among them those that it reflects. */
+static bool holds_its_taps(const problem_t *problem)
+{
+    for (int dim = DIM_D; dim <= DIM_W; dim++) {
+        const axis_t a = problem_axis(problem, dim);
+        if (a.window > MAX_TAPS ||
+            (a.padding_mode == PADDING_REFLECT && a.window != 2 * a.pad_begin + 1))
+            return false;
+    }
+    return true;
+}
+
 static const char *propose(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
@@ -19,11 +35,13 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     const char *refusal = bind_small_window(request, recipe);
     if (refusal)
         return refusal;
-    if (!keeps_its_shape(problem) || axis_has_real_padding(g->w))
-        return "it needs stride and dilation 1, zero padding, and an output shaped like the input";
+    if (!keeps_its_shape(problem))
+        return "it needs stride and dilation 1 and an output shaped like the input";
+    if (!holds_its_taps(problem))
+        return "the window is too long, or is reflected unevenly";
     const int64_t volume = saturating_product((int64_t)g->d.size * g->h.size, g->w.size);
     if (!is_dense_from(&problem->source, DIM_N) || !is_dense_from(&problem->target, DIM_N) ||
-        volume > 1 << 24)
+        volume > LARGEST_VOLUME)
         return "the planes are not dense, or are very large";
     recipe->lanes = native_lanes(request);
     if (g->w.window > recipe->lanes)
