@@ -1,43 +1,66 @@
 /* Small windows that overlap, channels last, forward, in one pass.
  *
- * An item marches along CLPOOL_ROWS output rows with CLPOOL_VECTORS vectors of channels. It sums
- * each input column over the window's depth and height once, and adds that to each window that is
- * open across it. Those partial sums stay in registers.
+ * An item marches along a strip of CLPOOL_PLANES by CLPOOL_ROWS output rows, for a tile of the
+ * channels. It sums each input column over the window's depth and height once, and adds that to
+ * each window that is open across it. Channels are innermost, so that each row of the strip is read
+ * in order. The open windows of a tile, at most CLPOOL_OPEN, stay in the first level of cache.
  *
- * There are at least LANES channels, and the last vectors of a pixel overlap those before them.
- * The dilation of the height and the width is 1.
+ * There are at least LANES channels, and the last vector of a pixel overlaps the one before. The
+ * dilation is 1.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2
- * Lint with: -DCLPOOL_ROWS=2 -DCLPOOL_VECTORS=2 -DCLPOOL_WINDOW=3,1,1
+ * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2 -DCLPOOL_WINDOW=3,1,1
+ * Lint with: -DCLPOOL_PLANES=1 -DCLPOOL_ROWS=2 -DCLPOOL_OPEN=64
  */
 #include "cpu/work.h"
 
-#define TILE_WIDTH(g) ((g).tiling[0]) /* of a work unit, in output columns */
+#define TILE_WIDTH(g) ((g).tiling[0])    /* of a work unit, in output columns */
+#define TILE_CHANNELS(g) ((g).tiling[1]) /* likewise; whole vectors, or all of the channels */
 
-#define BLOCK_CHANNELS (CLPOOL_VECTORS * LANES)
-#define MAX_OPEN_WINDOWS 8
+#define STRIP_ROWS (CLPOOL_PLANES * CLPOOL_ROWS)
 
 typedef struct {
-    sum_tv of[CLPOOL_ROWS][CLPOOL_VECTORS];
+    sum_tv of[STRIP_ROWS];
 } sums_t;
 
+/* Where in the tensors a work unit starts. */
 typedef struct {
-    global const element_t *image;
-    span_t depths;
-    int first_row;            /* the position of the first tap */
-    global element_t *output; /* column 0 of the first row */
-    int rows;
-    sum_t norms[CLPOOL_ROWS]; /* of all but the width */
-    int first_column, end_column;
-    bool streaming;
-    bool fetches;
-    index_t input_lead, output_lead;
-    int channel[CLPOOL_VECTORS];
+    index_t n;
+    int d, h, w, c;
+} corner_t;
+
+/* How far ahead of a column to fetch, before and after column `turn` of a strip. */
+typedef struct {
+    index_t along, beyond;
+    int turn;
+} lead_t;
+
+typedef struct {
+    corner_t corner;
+    int width;
+    global const element_t *input; /* the image */
+    global element_t *output;      /* the corner */
+    sum_t norms[STRIP_ROWS];       /* of all but the width */
+    lead_t input_lead, output_lead;
+    bool fetches, streaming;
+    bool inside; /* every row of the strip is in the tensors */
 } strip_t;
 
-INLINE int strip_height(geometry_t g)
+/* The inputs under `count` adjacent windows. */
+INLINE int inputs_under(axis_t a, int count)
 {
-    return (CLPOOL_ROWS - 1) * g.h.stride + g.h.window;
+    return (count - 1) * a.stride + a.window;
+}
+
+/* How many of those inputs no earlier window is over. */
+INLINE int new_inputs(axis_t a, int count)
+{
+    return inputs_under(a, count) - greater(a.window - a.stride, 0);
+}
+
+/* Whether a window is over one of the inputs. */
+INLINE bool covers(axis_t a, int window, int input)
+{
+    return input >= window * a.stride && input < window * a.stride + a.window;
 }
 
 /* The windows that have begun when one ends. */
@@ -46,185 +69,217 @@ INLINE int open_windows(geometry_t g)
     return (g.w.window - 1) / g.w.stride;
 }
 
+INLINE bool marches_in_depth(geometry_t g)
+{
+    return CLPOOL_PLANES > 1;
+}
+
 INLINE sums_t no_sums(void)
 {
     sums_t sums;
-    FOR_EACH (r, CLPOOL_ROWS)
-        FOR_EACH (v, CLPOOL_VECTORS)
-            sums.of[r][v] = NOTHING;
+    FOR_EACH (r, STRIP_ROWS)
+        sums.of[r] = NOTHING;
     return sums;
 }
 
 INLINE sums_t add_sums(sums_t sums, sums_t more)
 {
-    FOR_EACH (r, CLPOOL_ROWS)
-        FOR_EACH (v, CLPOOL_VECTORS)
-            sums.of[r][v] += more.of[r][v];
+    FOR_EACH (r, STRIP_ROWS)
+        sums.of[r] += more.of[r];
     return sums;
 }
 
-INLINE sum_tv depth_sum(geometry_t g, const strip_t *strip, global const element_t *from)
+INLINE index_t lead_at(lead_t lead, int step)
 {
-    sum_tv sum = NOTHING;
-    for (int i = 0; i < strip->depths.count; i++)
-        sum += load_sumv(from + tap_source(g.d, strip->depths, i) * g.source.d, g.scaling);
-    return sum;
+    return step < lead.turn ? lead.along : lead.beyond;
+}
+
+/* Adds an input column of plane z of the strip to the sums of the windows over it. */
+INLINE void add_plane(geometry_t g, const strip_t *strip, global const element_t *column, int z,
+                      sums_t *sums)
+{
+    const int height = inputs_under(g.h, CLPOOL_ROWS);
+    sum_tv rows[CLPOOL_ROWS];
+    FOR_EACH (r, CLPOOL_ROWS)
+        rows[r] = NOTHING;
+    FOR_EACH (y, height) {
+        const int row = axis_start(g.h, strip->corner.h) + y;
+        global const element_t *from =
+            column + (strip->inside ? row : axis_source(g.h, row)) * g.source.h;
+        sum_tv values = NOTHING;
+        if (strip->inside || axis_holds_value(g.h, row))
+            values = load_sumv(from, g.scaling);
+        FOR_EACH (r, CLPOOL_ROWS)
+            if (covers(g.h, r, y))
+                rows[r] += values;
+    }
+    FOR_EACH (r, STRIP_ROWS)
+        if (covers(g.d, r / CLPOOL_ROWS, z))
+            sums->of[r] += rows[r % CLPOOL_ROWS];
 }
 
 /* For each output row, the input column at a position summed over the depth and the height. */
-INLINE sums_t column_sums(geometry_t g, const strip_t *strip, int position, bool inside)
+INLINE sums_t column_sums(geometry_t g, const strip_t *strip, int position, int c)
 {
     sums_t sums = no_sums();
-    global const element_t *column = strip->image + axis_source(g.w, position) * g.source.w;
-    FOR_EACH (y, strip_height(g)) {
-        const int row = strip->first_row + y;
-        if (!inside && !axis_holds_value(g.h, row))
-            continue;
-        FOR_EACH (v, CLPOOL_VECTORS) {
-            const sum_tv sum = depth_sum(
-                g, strip,
-                column + (inside ? row : axis_source(g.h, row)) * g.source.h + strip->channel[v]);
-            FOR_EACH (r, CLPOOL_ROWS)
-                if (y >= r * g.h.stride && y < r * g.h.stride + g.h.window)
-                    sums.of[r][v] += sum;
-        }
+    if (!axis_holds_value(g.w, position))
+        return sums;
+    global const element_t *column = strip->input + axis_source(g.w, position) * g.source.w + c;
+    FOR_EACH (z, inputs_under(g.d, CLPOOL_PLANES)) {
+        const int plane = axis_start(g.d, strip->corner.d) + z;
+        if (strip->inside)
+            add_plane(g, strip, column + plane * g.source.d, z, &sums);
+        else if (axis_holds_value(g.d, plane))
+            add_plane(g, strip, column + axis_source(g.d, plane) * g.source.d, z, &sums);
     }
     return sums;
 }
 
-/* How far on a strip's rows are in a strip that is worth fetching now. */
-INLINE index_t strip_lead(geometry_t g, index_t row_pitch, index_t column_pitch)
+INLINE void write_column(geometry_t g, const strip_t *strip, int step, int c, sums_t sums)
 {
-    const index_t pitch = g.h.outputs > 1 ? CLPOOL_ROWS * row_pitch : TILE_WIDTH(g) * column_pitch;
-    return pitch > LEAD ? pitch : lead_for(pitch);
-}
-
-INLINE void fetch_rows(global const element_t *first, int rows, index_t pitch, int length)
-{
-    FOR_EACH (y, rows)
-        FOR_EACH (line, divide_up(length, LINE_ELEMENTS))
-            fetch_far_ahead(first + y * pitch + line * LINE_ELEMENTS);
-}
-
-/* Marching goes through memory in strides that no core predicts. So each step fetches its share of
- * a later strip's new rows, in the order that they lie. */
-INLINE void fetch_later_strip(geometry_t g, const strip_t *strip, int steps_taken)
-{
-    const int new_rows = CLPOOL_ROWS * g.h.stride;
-    const int last_depth = strip->depths.first + (strip->depths.count - 1) * strip->depths.step;
-    const index_t done = (index_t)steps_taken * BLOCK_CHANNELS;
-    fetch_rows(strip->image + strip->input_lead + last_depth * g.source.d +
-                   (strip->first_row + strip_height(g) - new_rows) * g.source.h +
-                   (strip->first_column * g.source.w + done) * g.w.stride,
-               new_rows, g.source.h, BLOCK_CHANNELS * g.w.stride);
-    if (!strip->streaming)
-        fetch_rows(strip->output + strip->output_lead + strip->first_column * g.target.w + done,
-                   CLPOOL_ROWS, g.target.h, BLOCK_CHANNELS);
-}
-
-INLINE void write_column(geometry_t g, const strip_t *strip, sums_t sums, int column)
-{
+    const int column = strip->corner.w + step;
     const sum_t norm = lies_inside(g.w, column) ? whole_window_norm(g.w) : target_norm(g.w, column);
-    FOR_EACH (r, CLPOOL_ROWS) {
-        if (r >= strip->rows)
-            break;
-        global element_t *to = strip->output + r * g.target.h + column * g.target.w;
-        element_tv means[CLPOOL_VECTORS];
-        FOR_EACH (v, CLPOOL_VECTORS)
-            means[v] = finishv(sums.of[r][v], norm * strip->norms[r], g.scaling);
-        if (strip->streaming) {
-            FOR_EACH (v, CLPOOL_VECTORS)
-                store_whole(to + strip->channel[v], means[v], true);
-        } else {
-            FOR_EACH (v, CLPOOL_VECTORS)
-                store_whole(to + strip->channel[v], means[v], false);
+    FOR_EACH (r, STRIP_ROWS) {
+        const int z = r / CLPOOL_ROWS;
+        const int y = r % CLPOOL_ROWS;
+        global element_t *to =
+            strip->output + z * g.target.d + y * g.target.h + step * g.target.w + c;
+        if (strip->inside ||
+            (strip->corner.d + z < g.d.outputs && strip->corner.h + y < g.h.outputs)) {
+            store_whole(to, finishv(sums.of[r], norm * strip->norms[r], g.scaling),
+                        strip->streaming);
         }
     }
 }
 
-/* Takes in the last `stride` taps of a column's window, which closes it, and returns its sums.
- * open[m] holds those of the window m + 1 columns on. `inside` vouches for the rows. */
-INLINE sums_t close_window(geometry_t g, const strip_t *strip, sums_t *open, int column,
-                           bool inside)
+/* Takes in the last `stride` taps of a window, which closes it, and returns its sums. open[m] holds
+ * those of the window m steps on, this one first. */
+INLINE sums_t close_window(geometry_t g, const strip_t *strip, int step, int c, sums_t *open)
 {
-    const int new_taps = lesser(g.w.stride, g.w.window);
-    sums_t closed = open[0];
-    FOR_EACH (i, new_taps) {
-        const int tap = g.w.window - new_taps + i;
-        const int position = axis_start(g.w, column) + tap;
-        const bool counts =
-            position >= axis_start(g.w, strip->first_column) && axis_holds_value(g.w, position);
-        const sums_t sums = counts ? column_sums(g, strip, position, inside) : no_sums();
-        closed = add_sums(closed, sums);
-        FOR_EACH (m, open_windows(g)) {
-            const sums_t later = m + 1 < open_windows(g) ? open[m + 1] : no_sums();
-            open[m] =
-                add_sums(i == 0 ? later : open[m], tap >= (m + 1) * g.w.stride ? sums : no_sums());
-        }
+    const int first_tap = g.w.window - g.w.stride;
+    const int position = axis_start(g.w, strip->corner.w + step) + first_tap;
+    sums_t all = no_sums();
+    sums_t leading = no_sums();
+    FOR_EACH (i, g.w.stride) {
+        all = add_sums(all, column_sums(g, strip, position + g.w.stride - 1 - i, c));
+        if (i == (g.w.window - 1) % g.w.stride)
+            leading = all;
     }
+    const sums_t closed = add_sums(open[0], all);
+    FOR_EACH (m, open_windows(g) - 1)
+        open[m] = add_sums(open[m + 1], all);
+    open[open_windows(g) - 1] = leading;
     return closed;
 }
 
-INLINE void march(geometry_t g, const strip_t *strip, int block, bool inside)
+/* Fetches a line of each row that no earlier strip has read, and of each that is written. */
+INLINE void fetch_step(geometry_t g, const strip_t *strip, int step, int c)
 {
-    const int width = strip->end_column - strip->first_column;
-    sums_t open[MAX_OPEN_WINDOWS];
-    FOR_EACH (m, open_windows(g))
-        open[m] = no_sums();
-    for (int step = -open_windows(g); step < width; step++) {
-        const sums_t sums = close_window(g, strip, open, strip->first_column + step, inside);
-        if (step < 0)
-            continue;
-        write_column(g, strip, sums, strip->first_column + step);
-        if (strip->fetches)
-            fetch_later_strip(g, strip, block * width + step);
+    const corner_t at = strip->corner;
+    const int rows =
+        marches_in_depth(g) ? inputs_under(g.h, CLPOOL_ROWS) : new_inputs(g.h, CLPOOL_ROWS);
+    global const element_t *last = strip->input + lead_at(strip->input_lead, step) + c +
+                                   (axis_end(g.d, at.d + CLPOOL_PLANES - 1) - 1) * g.source.d +
+                                   (axis_end(g.h, at.h + CLPOOL_ROWS - 1) - 1) * g.source.h +
+                                   (axis_end(g.w, at.w + step) - 1) * g.source.w;
+    FOR_EACH (z, new_inputs(g.d, CLPOOL_PLANES))
+        FOR_EACH (y, rows)
+            FOR_EACH (x, g.w.stride)
+                fetch_ahead(last - z * g.source.d - y * g.source.h - x * g.source.w);
+    if (strip->streaming)
+        return;
+    FOR_EACH (r, STRIP_ROWS)
+        fetch_ahead(strip->output + lead_at(strip->output_lead, step) + c + step * g.target.w +
+                    r / CLPOOL_ROWS * g.target.d + r % CLPOOL_ROWS * g.target.h);
+}
+
+INLINE void march(geometry_t g, strip_t strip, sums_t *windows, bool inside)
+{
+    const int channels = lesser(TILE_CHANNELS(g), g.channels - strip.corner.c);
+    strip.inside = inside;
+    for (int step = -open_windows(g); step < strip.width; step++) {
+        sums_t *open = windows;
+        for (int done = 0; done < channels; done += LANES, open += open_windows(g)) {
+            const int c = g.channels % LANES == 0 ? done : lesser(done, channels - LANES);
+            const sums_t sums = close_window(g, &strip, step, c, open);
+            if (strip.fetches && done % LINE_ELEMENTS == 0)
+                fetch_step(g, &strip, step, c);
+            if (step >= 0)
+                write_column(g, &strip, step, c, sums);
+        }
     }
 }
 
-INLINE void pool_strip(geometry_t g, strip_t *strip)
+INLINE bool strip_lies_inside(axis_t a, int first, int count)
 {
-    const bool inside = strip->depths.count == g.d.window && strip->first_row >= 0 &&
-                        strip->first_row + strip_height(g) <= g.h.size &&
-                        strip->rows >= CLPOOL_ROWS;
-    for (int block = 0; block * BLOCK_CHANNELS < g.channels; block++) {
-        FOR_EACH (v, CLPOOL_VECTORS)
-            strip->channel[v] = channel_of_vector(g, block * BLOCK_CHANNELS, v, CLPOOL_VECTORS);
-        if (inside) {
-            strip_t usual = *strip;
-            usual.depths.count = g.d.window;
-            usual.rows = CLPOOL_ROWS;
-            march(g, &usual, block, true);
-        } else {
-            march(g, strip, block, false);
-        }
-    }
+    return first + count <= a.outputs && lies_inside(a, first) && lies_inside(a, first + count - 1);
+}
+
+/* Where windows overlap in depth, strips follow it, so that the planes they share are in cache. A
+ * pixel's tiles stay with one item, as cores that write near each other steal each other's lines.
+ */
+INLINE cursor_t first_strip(geometry_t g, index_t batch)
+{
+    const int depths = divide_up(g.d.outputs, CLPOOL_PLANES);
+    cursor_t unit = first_unit(
+        marches_in_depth(g) ? batch : batch * depths, divide_up(g.h.outputs, CLPOOL_ROWS),
+        divide_up(g.w.outputs, TILE_WIDTH(g)), marches_in_depth(g) ? depths : 1, 1);
+    unit.size[4] = divide_up(g.channels, TILE_CHANNELS(g));
+    unit.left *= unit.size[4];
+    return unit;
+}
+
+INLINE corner_t corner_of(geometry_t g, cursor_t unit)
+{
+    const int depths = marches_in_depth(g) ? 1 : g.d.outputs;
+    return (corner_t){unit.at[0] / depths, (int)(unit.at[0] % depths + unit.at[3] * CLPOOL_PLANES),
+                      (int)unit.at[1] * CLPOOL_ROWS,
+                      g.w.outputs > TILE_WIDTH(g) ? (int)unit.at[2] * TILE_WIDTH(g) : 0,
+                      g.channels > TILE_CHANNELS(g) ? (int)unit.at[4] * TILE_CHANNELS(g) : 0};
+}
+
+INLINE index_t offset_of(pitches_t pitches, corner_t at)
+{
+    return at.n * pitches.n + at.d * pitches.d + at.h * pitches.h + at.w * pitches.w + at.c;
+}
+
+/* The lead of `steps` steps, which near a strip's end is in the `next`. */
+INLINE lead_t lead_of(pitches_t pitches, const strip_t *strip, corner_t next, int steps)
+{
+    const index_t jump = offset_of(pitches, next) - offset_of(pitches, strip->corner);
+    const index_t along = steps / strip->width * jump + steps % strip->width * pitches.w;
+    return (lead_t){along, along + jump - strip->width * pitches.w,
+                    strip->width - steps % strip->width};
 }
 
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
+    sums_t windows[CLPOOL_OPEN] = {0};
     const geometry_t g = bind_window(argument);
+    const pitches_t strides = {g.source.n, 1, g.source.d * g.d.stride, g.source.h * g.h.stride,
+                               g.source.w * g.w.stride};
+    const int lead_steps = divide_up(LEAD, CLPOOL_PLANES * new_inputs(g.h, CLPOOL_ROWS) *
+                                               g.w.stride * TILE_CHANNELS(g));
     target += target_offset;
     strip_t strip = {
-        .streaming = should_stream(g, batch, target, g.channels | g.target.w | BLOCK_CHANNELS),
         .fetches = outgrows_cache(g, batch),
-        .input_lead = strip_lead(g, g.h.stride * g.source.h, g.w.stride * g.source.w),
-        .output_lead = strip_lead(g, g.target.h, g.target.w),
-    };
-    for (cursor_t unit = first_unit(1, batch, g.d.outputs, divide_up(g.h.outputs, CLPOOL_ROWS),
-                                    divide_up(g.w.outputs, TILE_WIDTH(g)));
-         unit.left > 0; next_unit(&unit)) {
-        const index_t n = unit.at[1];
-        const int d = (int)unit.at[2];
-        const int h = (int)unit.at[3] * CLPOOL_ROWS;
-        strip.image = source + source_offset + n * g.source.n;
-        strip.depths = axis_taps(g.d, d);
-        strip.first_row = axis_start(g.h, h);
-        strip.output = target + n * g.target.n + d * g.target.d + h * g.target.h;
-        strip.rows = g.h.outputs - h;
-        FOR_EACH (r, CLPOOL_ROWS)
-            strip.norms[r] = layer_norm(g) * target_norm(g.d, d) * target_norm(g.h, h + r);
-        strip.first_column = g.w.outputs > TILE_WIDTH(g) ? (int)unit.at[4] * TILE_WIDTH(g) : 0;
-        strip.end_column = lesser(strip.first_column + TILE_WIDTH(g), g.w.outputs);
-        pool_strip(g, &strip);
+        .streaming = should_stream(g, batch, target, g.channels | g.target.w | TILE_CHANNELS(g))};
+    for (cursor_t unit = first_strip(g, batch); unit.left > 0;) {
+        const corner_t at = corner_of(g, unit);
+        next_unit(&unit);
+        strip.corner = at;
+        strip.width = lesser(TILE_WIDTH(g), g.w.outputs - at.w);
+        strip.input = source + source_offset + at.n * g.source.n + at.c;
+        strip.output = target + offset_of(g.target, at);
+        strip.input_lead = lead_of(strides, &strip, corner_of(g, unit), lead_steps);
+        strip.output_lead = lead_of(g.target, &strip, corner_of(g, unit), lead_steps);
+        FOR_EACH (r, STRIP_ROWS)
+            strip.norms[r] = layer_norm(g) * target_norm(g.d, at.d + r / CLPOOL_ROWS) *
+                             target_norm(g.h, at.h + r % CLPOOL_ROWS);
+        if (strip_lies_inside(g.d, at.d, CLPOOL_PLANES) &&
+            strip_lies_inside(g.h, at.h, CLPOOL_ROWS))
+            march(g, strip, windows, true);
+        else
+            march(g, strip, windows, false);
     }
 }

@@ -75,7 +75,8 @@ INLINE sum_tv target_sums(geometry_t g, line_t line, int x, int count)
     const sum_tv sums = window_sums(g, line, g.w.window, x * spacing);
     if (spacing == 1 || CLPOOL_BLOCKED)
         return sums;
-    return even_lanes(sums, window_sums(g, line, g.w.window, 2 * x + LANES));
+    const sum_tv pair[] = {sums, window_sums(g, line, g.w.window, 2 * x + LANES)};
+    return phase_of(pair, 2, 0);
 }
 
 INLINE bool sums_by_doubling(geometry_t g)

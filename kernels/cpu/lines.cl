@@ -32,14 +32,6 @@ INLINE int source_length(geometry_t g, const band_t *band)
     return band->tile.sources * pixel_length(g);
 }
 
-/* The flat index of a vector of sources. The last overlaps the one before, rather than be partial.
- */
-INLINE int vector_start(geometry_t g, const band_t *band, int v)
-{
-    return CLPOOL_BLOCKED ? v * LANES
-                          : greater(lesser(v * LANES, source_length(g, band) - LANES), 0);
-}
-
 /* A vector of one source row, summed over the window's depth. */
 INLINE sum_tv depth_sum(geometry_t g, const band_t *band, int row, int x)
 {
@@ -69,7 +61,7 @@ INLINE void write_row(geometry_t g, const band_t *band, int row)
 INLINE void fill_line(geometry_t g, const band_t *band, span_t taps)
 {
     for (int v = 0; v * LANES < source_length(g, band); v++) {
-        const int x = vector_start(g, band, v);
+        const int x = CLPOOL_BLOCKED ? v * LANES : vector_start(v * LANES, source_length(g, band));
         sum_tv sum = 0;
         for (int j = 0; j < taps.count; j++)
             sum += depth_sum(g, band, tap_source(g.h, taps, j), x);
@@ -121,7 +113,7 @@ INLINE void slide(geometry_t g, const band_t *band, local sum_tv *ring, int posi
     for (int v = 0; v < vectors && has_earlier && starts_stage; v++)
         earlier[v] = slot > STAGE_ROWS ? earlier[v] + recent[v] : recent[v];
     for (int v = 0; v < vectors; v++) {
-        const int x = vector_start(g, band, v);
+        const int x = CLPOOL_BLOCKED ? v * LANES : vector_start(v * LANES, source_length(g, band));
         const sum_tv values =
             holds_value ? depth_sum(g, band, axis_source(g.h, position), x) : (sum_tv)0;
         sum_tv prefix = starts_stage ? values : recent[v] + values;

@@ -24,14 +24,6 @@ INLINE void fetch_ahead(global const element_t *at)
 #endif
 }
 
-/* Likewise, but into the second level of cache. */
-INLINE void fetch_far_ahead(global const element_t *at)
-{
-#if CLPOOL_MEMORY_HINTS
-    __builtin_prefetch((const void *)(size_t)at, 0, 2); // NOLINT(performance-no-int-to-ptr)
-#endif
-}
-
 /* The lead for a row that is read together with others, when rows are read `pitch` further on each
  * time: a whole number of those steps, unless a row is long enough to hold the lead. */
 INLINE index_t lead_for(index_t pitch)

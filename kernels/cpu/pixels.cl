@@ -19,6 +19,15 @@ typedef struct {
     bool streaming;
 } pixel_t;
 
+/* The first channel of vector v, in the block that starts at channel `first`. The last
+ * block's vectors overlap, so that none is partial. */
+INLINE int channel_of_vector(geometry_t g, int first, int v)
+{
+    if (g.channels >= BLOCK_CHANNELS)
+        return lesser(first, g.channels - BLOCK_CHANNELS) + v * LANES;
+    return lesser(v * LANES, g.channels - LANES);
+}
+
 INLINE void add_tap(geometry_t g, const pixel_t *pixel, int first, int i, int j, int k,
                     sum_tv *sums)
 {
@@ -31,7 +40,7 @@ INLINE void add_tap(geometry_t g, const pixel_t *pixel, int first, int i, int j,
         is_first_use(g.d, box.d, i) && is_first_use(g.h, box.h, j) && is_first_use(g.w, box.w, k);
     global const element_t *tap = pixel->image + d * g.source.d + h * g.source.h + w * g.source.w;
     FOR_EACH (v, CLPOOL_VECTORS) {
-        global const element_t *from = tap + channel_of_vector(g, first, v, CLPOOL_VECTORS);
+        global const element_t *from = tap + channel_of_vector(g, first, v);
         if (is_new && v * LANES % LINE_ELEMENTS == 0)
             fetch_ahead(from + LEAD);
         sums[v] += load_sumv(from, g.scaling) * norm;
@@ -49,7 +58,7 @@ INLINE void pool_pixel(geometry_t g, const pixel_t *pixel)
                 for (int k = 0; k < pixel->box.w.count; k++)
                     add_tap(g, pixel, first, i, j, k, sums);
         FOR_EACH (v, CLPOOL_VECTORS)
-            store_whole(pixel->target + channel_of_vector(g, first, v, CLPOOL_VECTORS),
+            store_whole(pixel->target + channel_of_vector(g, first, v),
                         finishv(sums[v], (sum_tv)pixel->norm, g.scaling), pixel->streaming);
     }
 }

@@ -60,12 +60,6 @@ INLINE sum_tv norms_at(geometry_t g, const local sum_t *norms, int x)
                            : *(const local unaligned_sum_tv *)(norms + x);
 }
 
-/* A plane's last vector overlaps the one before, unless it is the only one. */
-INLINE int vector_start(int x, int volume)
-{
-    return greater(lesser(x, volume - LANES), 0);
-}
-
 INLINE void read_planes(geometry_t g, global const element_t *source, const index_t *offsets,
                         const local sum_t *norms, local sum_tv *to)
 {

@@ -13,7 +13,11 @@
  * axes share. */
 INLINE geometry_t bind_window(geometry_t argument)
 {
-    geometry_t g = bind_geometry(argument);
+    /* Until the loop that fills `all` is unrolled, nothing in it is seen to be constant. That is
+     * too late for the loops over the window to be unrolled as well, so they work from a copy. */
+    const geometry_t all = bind_geometry(argument);
+    geometry_t g = {all.source, all.target,   all.d,       all.h,
+                    all.w,      all.channels, all.scaling, {all.tiling[0], all.tiling[1]}};
 #ifdef CLPOOL_WINDOW
     const int window[] = {CLPOOL_WINDOW};
     g.w.window = window[0];
@@ -22,6 +26,7 @@ INLINE geometry_t bind_window(geometry_t argument)
     g.h.window = CLPOOL_RANK > 1 ? g.w.window : 1;
     g.d.window = CLPOOL_RANK > 2 ? g.w.window : 1;
     g.h.stride = CLPOOL_RANK > 1 ? g.w.stride : 1;
+    g.d.stride = CLPOOL_RANK > 2 ? g.w.stride : 1;
     g.h.pad_begin = CLPOOL_RANK > 1 ? g.w.pad_begin : 0;
     g.d.pad_begin = CLPOOL_RANK > 2 ? g.w.pad_begin : 0;
     g.d.dilation = g.h.dilation = g.w.dilation = 1;
@@ -60,8 +65,8 @@ INLINE cursor_t first_unit(index_t a, index_t b, index_t c, index_t d, index_t e
     const index_t item = (index_t)get_global_id(0);
     if (units == 0)
         return cursor;
-    index_t index = units / items * item + min(item, units % items);
-    cursor.left = units / items + (item < units % items);
+    index_t index = units * item / items;
+    cursor.left = units * (item + 1) / items - index;
 #pragma unroll
     for (int i = UNIT_DIMS - 1; i >= 0; i--) {
         cursor.at[i] = index % cursor.size[i];
@@ -103,25 +108,17 @@ INLINE sum_tv add_where(sum_tv sum, sum_tv term, mask_tv wanted)
     return wanted ? sum + term : sum;
 }
 
-INLINE sum_tv even_lanes(sum_tv low, sum_tv high)
+/* Where the vector that is due at x starts, in a run of `length`. The last overlaps the one before,
+ * rather than be partial, unless it is the only one. */
+INLINE int vector_start(int x, int length)
 {
-    return (sum_tv)(low.even, high.even);
+    return greater(lesser(x, length - LANES), 0);
 }
 
 /* Whether the regular window of output o lies within the input. */
 INLINE bool lies_inside(axis_t a, int o)
 {
     return axis_stays_within(a, 0, a.size) || (axis_start(a, o) >= 0 && axis_end(a, o) <= a.size);
-}
-
-/* The first channel of vector v, in a block of `vectors` that starts at channel `first`. The last
- * block's vectors overlap, so that none is partial. */
-INLINE int channel_of_vector(geometry_t g, int first, int v, int vectors)
-{
-    const int block = vectors * LANES;
-    if (g.channels >= block)
-        return lesser(first, g.channels - block) + v * LANES;
-    return lesser(v * LANES, g.channels - LANES);
 }
 
 /* The target_norm() of an output whose regular window lies within the input. */

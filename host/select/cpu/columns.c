@@ -1,16 +1,27 @@
 #include "select/cpu/cpu.h"
 
-#define MAX_OPEN_WINDOWS 8 /* as in the kernel */
 #define UNIT_OUTPUTS 65536
-#define LONG_PIXEL 512
+#define OPEN_WINDOW_BYTES (16 << 10)
+#define MOST_TILE_VECTORS 32
 
-/* A taller strip reads fewer rows twice, but leaves registers for fewer channels at a time. Long
- * pixels put all of a strip's rows and columns in the same few cache sets. */
-static int strip_rows(const geometry_t *g, int sums)
+/* The outputs of a strip along an axis. With more, fewer inputs are read twice, but more rows
+ * compete for the same sets of the cache. */
+static int strip_length(const request_t *request, axis_t a, int most)
 {
-    if (g->h.window == g->h.stride)
+    if (a.window <= a.stride)
         return 1;
-    return sums >= 8 && g->h.stride == 1 && g->channels <= LONG_PIXEL ? 4 : 2;
+    const int length = (int)clamp64(a.window / a.stride, 2, most);
+    return request->specialised ? even_share(a.outputs, length) : length;
+}
+
+/* For one strip. */
+static double estimate_cycles(const geometry_t *g, int planes, int rows, int vectors)
+{
+    const double inputs = (double)((planes - 1) * g->d.stride + g->d.window) *
+                          ((rows - 1) * g->h.stride + g->h.window);
+    const double per_output = 1 + 0.3 * g->w.window + 0.3 * g->h.window * g->w.stride;
+    const double steps = g->w.outputs + (g->w.window - 1.0) / g->w.stride;
+    return vectors * (g->w.size * inputs + steps * planes * rows * per_output) + 6 * steps;
 }
 
 static const char *propose(const request_t *request, recipe_t *recipe)
@@ -23,41 +34,31 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         return refusal;
     if (g->w.outputs == 1)
         return "a row has only one window";
-    if (g->w.dilation > 1 || g->h.dilation > 1 || g->w.window <= g->w.stride ||
-        (g->w.window - 1) / g->w.stride > MAX_OPEN_WINDOWS || g->h.stride > g->h.window)
-        return "the windows overlap too little or too much, or are dilated";
+    if (g->w.window <= g->w.stride || g->w.dilation > 1 || g->h.dilation > 1 || g->d.dilation > 1)
+        return "the windows of a row do not overlap, or are dilated";
 
     const int lanes = lanes_within(request, g->channels);
-    /* Half of the registers hold open windows. */
-    const int sums = greater(
-        (native_lanes(request) == 16 ? 16 : 8) / (divide_up(g->w.window, g->w.stride) - 1), 2);
-    const int rows = strip_rows(g, sums);
-    const int most_vectors = lesser(sums / rows, 4);
-    const int vectors = request->specialised
-                            ? even_share(divide_up(g->channels, lanes), most_vectors)
-                            : lesser(most_vectors, 2);
-    const int64_t tile_width = max64(UNIT_OUTPUTS / g->channels / rows, 8 * g->w.window);
+    const int planes = strip_length(request, g->d, 2);
+    const int rows = strip_length(request, g->h, 4);
+    const int open = (g->w.window - 1) / g->w.stride;
+    const int open_bytes = open * planes * rows * lanes * problem_sum_size(request->problem);
+    const int most_vectors = lesser(OPEN_WINDOW_BYTES / open_bytes, MOST_TILE_VECTORS);
+    const int vectors = divide_up(g->channels, lanes);
+    const int tile_width = greater(UNIT_OUTPUTS / g->channels / rows / planes, 16 * g->w.window);
     recipe->lanes = lanes;
-    recipe->tiling[0] = even_share(g->w.outputs, (int)tile_width);
-    APPEND(recipe->defines, " -DCLPOOL_ROWS=%d -DCLPOOL_VECTORS=%d", rows, vectors);
-    plan_launch(request, recipe,
-                g->d.outputs * ceil_div(g->h.outputs, rows) *
-                    ceil_div(g->w.outputs, recipe->tiling[0]));
-    const double per_input =
-        g->d.window * (g->h.stride + (double)(g->h.window - g->h.stride) / rows);
-    const double per_output =
-        1 + 0.3 * g->w.window + 0.3 * g->h.window * g->w.stride + 6.0 / rows / vectors;
-    const double all_vectors = (double)round_up(divide_up(g->channels, lanes), vectors);
-    const double all_rows = (double)g->d.outputs * (double)round_up(g->h.outputs, rows);
-    const double steps = g->w.outputs + divide_up(g->w.window, g->w.stride) - 1;
-    set_cost(request, recipe,
-             all_rows * all_vectors * (g->w.size * per_input + steps * per_output));
+    recipe->tiling[0] = even_share(g->w.outputs, tile_width);
+    recipe->tiling[1] = lesser(even_share(vectors, most_vectors) * lanes, g->channels);
+    APPEND(recipe->defines, " -DCLPOOL_PLANES=%d -DCLPOOL_ROWS=%d -DCLPOOL_OPEN=%d", planes, rows,
+           most_vectors * open);
+    const int64_t strips = ceil_div(g->d.outputs, planes) * ceil_div(g->h.outputs, rows);
+    plan_launch(request, recipe, strips * ceil_div(g->w.outputs, recipe->tiling[0]));
+    set_cost(request, recipe, (double)strips * estimate_cycles(g, planes, rows, vectors));
     return NULL;
 }
 
 const variant_t cpu_columns = {
     .name = "cpu_columns",
     .file = "cpu/columns.cl",
-    .summary = "open windows march along rows in registers",
+    .summary = "open windows march along a strip of rows",
     .propose = propose,
 };
