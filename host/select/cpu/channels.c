@@ -2,11 +2,26 @@
 
 #define MOST_TILE_VECTORS 128
 
-/* A cascade and its recent sum, in vectors. */
-#define VECTORS_PER_CASCADE 8
+#define VECTORS_PER_CASCADE 7
+#define MOST_SEGMENTS 8
 
 /* Fewer channels than this are too short a stream to be worth a core of their own. */
 #define SHORTEST_TILE 256
+
+static int count_segments(axis_t w)
+{
+    const int segments = w.window / w.stride;
+    return w.adaptive || w.dilation > 1 || w.outputs == 1 || w.window % w.stride != 0 ||
+                   segments > MOST_SEGMENTS
+               ? 1
+               : segments;
+}
+
+/* The channels of the fewest equal tiles of at most `most_vectors`. */
+static int tile_channels(int channels, int lanes, int most_vectors)
+{
+    return lesser(even_share(divide_up(channels, lanes), most_vectors) * lanes, channels);
+}
 
 static const char *propose(const request_t *request, recipe_t *recipe)
 {
@@ -18,30 +33,32 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         return "it needs 4 or more adjacent channels";
     merge_whole_rows(problem, g);
     const int lanes = lanes_within(request, g->channels);
-    const int64_t tile_vectors =
-        min64(local_room(request) / problem_sum_size(problem) / lanes / VECTORS_PER_CASCADE,
-              MOST_TILE_VECTORS);
+    const int segments = count_segments(g->w);
+    const int64_t room = local_room(request) / problem_sum_size(problem) / lanes;
+    const int tile_vectors = (int)min64(room / (VECTORS_PER_CASCADE + segments), MOST_TILE_VECTORS);
     if (tile_vectors < 1)
         return "there is too little local memory";
 
     /* With few pixels, the cores share out each one's channels. */
-    const int64_t pixels = (int64_t)g->d.outputs * g->h.outputs * g->w.outputs;
+    const int64_t rows = (int64_t)g->d.outputs * g->h.outputs;
+    const int64_t pixels = rows * g->w.outputs;
     const int64_t cores = request->device->compute_units;
     const int64_t sharers = pixels < 4 * cores ? clamp64(g->channels / SHORTEST_TILE, 1, cores) : 1;
     const int vectors = divide_up(g->channels, lanes);
     const int tile =
-        lesser(even_share(vectors, (int)min64(ceil_div(vectors, sharers), tile_vectors)) * lanes,
-               g->channels);
+        tile_channels(g->channels, lanes, lesser(divide_up(vectors, (int)sharers), tile_vectors));
     recipe->lanes = lanes;
     recipe->tiling[1] = tile;
-    APPEND(recipe->defines, " -DCLPOOL_TILE_VECTORS=%d -DCLPOOL_LONG_SUMS=%d", (int)tile_vectors,
-           problem_taps(problem) > LONGEST_PLAIN_SUM);
+    recipe->tiling[2] = tile_channels(g->channels, lanes, tile_vectors);
+    APPEND(recipe->defines, " -DCLPOOL_TILE_VECTORS=%d -DCLPOOL_SEGMENTS=%d -DCLPOOL_LONG_SUMS=%d",
+           tile_vectors, segments, problem_taps(problem) / segments > LONGEST_PLAIN_SUM);
     plan_parts(request, recipe, pixels * divide_up(g->channels, tile));
-    const double rows = (double)g->d.window * g->h.window;
-    const double groups = rows * (divide_up(g->w.window, 4) + 0.5);
-    set_cost(request, recipe,
-             (double)pixels *
-                 (20 + vectors * (4 + rows * g->w.window + 1.5 * groups) + 3 * groups));
+    const int width = g->w.window / segments;
+    const double height = (double)g->d.window * g->h.window;
+    const double groups = height * (divide_up(width, 4) + 0.5);
+    const double per_segment =
+        20 + vectors * (3 + segments + height * width + 1.5 * groups) + 3 * groups;
+    set_cost(request, recipe, (double)rows * (g->w.outputs + segments - 1) * per_segment);
     return NULL;
 }
 

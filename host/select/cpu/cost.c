@@ -44,6 +44,11 @@ int64_t image_elements(const view_t *view)
     return view_elements(&image);
 }
 
+int64_t image_bytes(const problem_t *problem, const view_t *view)
+{
+    return image_elements(view) * (int64_t)clpool_type_size(problem->type);
+}
+
 void set_cost(const request_t *request, recipe_t *recipe, double cycles)
 {
     const problem_t *problem = request->problem;

@@ -53,6 +53,8 @@ double target_rows(const problem_t *problem, const geometry_t *g);
 
 int64_t image_elements(const view_t *view);
 
+int64_t image_bytes(const problem_t *problem, const view_t *view);
+
 /* Sets the cost from an estimate of the cycles that one image's sums take. */
 void set_cost(const request_t *request, recipe_t *recipe, double cycles);
 

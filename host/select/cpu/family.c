@@ -49,11 +49,6 @@ int lanes_within(const request_t *request, int count)
     return lanes;
 }
 
-static int64_t image_bytes(const problem_t *problem, const view_t *view)
-{
-    return image_elements(view) * (int64_t)clpool_type_size(problem->type);
-}
-
 /* The bound is the one that kernels/common/rounding.h relies on. */
 static bool has_small_sums(const problem_t *problem)
 {

@@ -1,5 +1,11 @@
 #include "select/cpu/cpu.h"
 
+/* As far as the kernel fetches ahead, so that each block fetches the next. */
+#define BLOCK_BYTES 8192
+
+/* With more, cpu_channels fills its vectors as well. */
+#define MOST_CHANNELS 7
+
 static const char *propose(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
@@ -7,20 +13,33 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     if (problem->backward || axis_has_real_padding(g->w))
         return "it takes forward layers with zero padding only";
     merge_whole_rows(problem, g);
-    if (g->source.w != 1 || g->w.dilation > 1)
+    const bool interleaved = g->source.c == 1 && g->source.w == g->channels;
+    const int pixel = interleaved ? g->channels : 1;
+    if (g->source.w != pixel || g->w.dilation > 1)
         return "a window's rows are not contiguous";
-    const int run = lesser(g->w.adaptive ? g->w.size / g->w.outputs : g->w.window, g->w.size);
-    if (run < FEWEST_LANES)
+    const int width = lesser(g->w.adaptive ? g->w.size / g->w.outputs : g->w.window, g->w.size);
+    if (pixel > MOST_CHANNELS ||
+        (int64_t)pixel * greater(g->w.size, g->w.window) > CLPOOL_MAX_EXTENT)
+        return "there are too many channels last";
+    recipe->lanes = lanes_within(request, width * pixel);
+    if (width * pixel < FEWEST_LANES || pixel > recipe->lanes)
         return "the window is too narrow";
 
-    recipe->lanes = lanes_within(request, run);
     const double rows = (double)g->d.window * g->h.window;
-    const double vectors = divide_up(g->w.window, recipe->lanes);
-    APPEND(recipe->defines, " -DCLPOOL_LONG_SUMS=%d",
+    const double vectors = divide_up(g->w.window, recipe->lanes / pixel);
+    APPEND(recipe->defines, " -DCLPOOL_PIXEL=%d -DCLPOOL_LONG_SUMS=%d", pixel,
            rows > LONGEST_PLAIN_SUM / 2.0 || rows * vectors > 4 * LONGEST_PLAIN_SUM);
-    plan_parts(request, recipe, (int64_t)g->channels * g->d.outputs * g->h.outputs * g->w.outputs);
+    const int planes = g->channels / pixel;
+    const int64_t plane_bytes = image_bytes(problem, &problem->source) / planes;
+    const int64_t outputs = (int64_t)g->d.outputs * g->h.outputs * g->w.outputs;
+    /* A block with several windows is read out of order, which pays only if their bounds are dear.
+     */
+    const bool in_blocks = outputs == 1 || !request->specialised;
+    const int block = in_blocks ? even_share(planes, (int)max64(BLOCK_BYTES / plane_bytes, 1)) : 1;
+    recipe->tiling[1] = block;
+    plan_parts(request, recipe, divide_up(planes, block) * outputs);
     const double per_row = vectors + (g->w.adaptive || problem_leaves_input(problem) ? 5 : 1);
-    set_cost(request, recipe, (double)image_elements(&problem->target) * (9 + rows * per_row));
+    set_cost(request, recipe, (double)planes * (double)outputs * (4 + 5 * pixel + rows * per_row));
     return NULL;
 }
 
