@@ -23,6 +23,7 @@ typedef struct {
     local int *firsts;  /* for each target, its first tap in the line */
     local int *counts;  /* for each target of an adaptive layer, its taps */
     index_t source_lead, target_lead;
+    bool streaming;
 } line_t;
 
 /* The columns that a line holds. */
@@ -143,7 +144,7 @@ INLINE void put_sources(geometry_t g, line_t line, tile_t tile, int x, sum_tv su
     local sum_t *to = line.values + (source_position(g.w, tile.first_source) - tile.origin) * pixel;
     if (CLPOOL_BACKWARD)
         sums *= column_norms(g, line, tile, x);
-    if (count < LANES)
+    if (CLPOOL_SHORT_ROWS && count < LANES)
         sums = lanes_below(LANE_NUMBERS, count) ? sums : (sum_tv)0;
     if (spacing == 1 || CLPOOL_BLOCKED) {
         write_sums(to + x * spacing, sums);

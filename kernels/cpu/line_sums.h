@@ -79,10 +79,41 @@ INLINE sum_tv target_sums(geometry_t g, line_t line, int x, int count)
     return phase_of(pair, 2, 0);
 }
 
-INLINE bool sums_by_doubling(geometry_t g)
+INLINE void write_vector(geometry_t g, line_t line, tile_t tile, global element_t *to, int x,
+                         sum_tv sums, sum_t norm)
 {
-    return CLPOOL_SPECIALISED && !CLPOOL_ADAPTIVE && target_spacing(g.w) == 1 && g.w.window > 3 &&
-           g.w.window / 2 * pixel_length(g) * g.w.dilation <= LANES;
+    const int left = CLPOOL_BLOCKED ? LANES : tile.targets * pixel_length(g) - x;
+    const sum_tv norms = CLPOOL_BACKWARD ? (sum_tv)norm : norm * column_norms(g, line, tile, x);
+    const element_tv means = finishv(sums, norms, g.scaling);
+    to += CLPOOL_BLOCKED ? x / LANES * g.target.w : x;
+    if (line.streaming) {
+        store_whole(to, means, true);
+    } else {
+        fetch_ahead(to + line.target_lead);
+        store_first(to, means, left);
+    }
+}
+
+/* How far apart the line holds a window's taps, if doubled_sums() is to add them. Otherwise 0. */
+INLINE int doubling_step(geometry_t g)
+{
+    const int step = pixel_length(g) * g.w.dilation;
+    const bool pays = !CLPOOL_ADAPTIVE && target_spacing(g.w) == 1 && g.w.window > 3;
+    return pays && (CLPOOL_SPECIALISED || step == 1) && can_double(g.w.window, step) ? step : 0;
+}
+
+INLINE void write_by_doubling(geometry_t g, line_t line, tile_t tile, global element_t *to,
+                              sum_t norm)
+{
+    const int step = CLPOOL_SPECIALISED ? doubling_step(g) : 1;
+    const int first_end = (g.w.window - 1) * step;
+    stages_t stages = {{0}};
+    for (int x = -divide_up(first_end, LANES) * LANES; x < 0; x += LANES)
+        doubled_sums(&stages, g.w.window, step, read_sums(line.values + first_end + x));
+    for (int x = 0; x < tile.targets * pixel_length(g); x += LANES)
+        write_vector(
+            g, line, tile, to, x,
+            doubled_sums(&stages, g.w.window, step, read_sums(line.values + first_end + x)), norm);
 }
 
 /* Sums a filled line along its width, and writes the tile's targets, the first of them at `to`. */
@@ -90,28 +121,18 @@ INLINE void write_targets(geometry_t g, line_t line, tile_t tile, global element
 {
     if (axis_has_real_padding(g.w))
         fill_padding(g, line, tile);
-    const int step = pixel_length(g) * g.w.dilation;
-    const int first_end = (g.w.window - 1) * step;
-    stages_t stages = {{0}};
-    if (sums_by_doubling(g)) {
-        for (int x = first_end - divide_up(first_end, LANES) * LANES; x < first_end; x += LANES)
-            doubled_sums(&stages, g.w.window, step, read_sums(line.values + x));
-    } else if (!CLPOOL_ADAPTIVE) {
+    if (doubling_step(g) > 0) {
+        write_by_doubling(g, line, tile, to, norm);
+        return;
+    }
+    if (!CLPOOL_ADAPTIVE) {
         sum_lower_levels(g, line, tile);
         if (picks_targets(g))
             sum_level(g, line, tile, g.w.window);
     }
     const int count = tile.targets * pixel_length(g);
-    for (int x = 0; x < count; x += LANES) {
-        const sum_tv norms = CLPOOL_BACKWARD ? (sum_tv)norm : norm * column_norms(g, line, tile, x);
-        const sum_tv sums =
-            sums_by_doubling(g)
-                ? doubled_sums(&stages, g.w.window, step, read_sums(line.values + first_end + x))
-                : target_sums(g, line, x, count - x);
-        global element_t *vector = to + (CLPOOL_BLOCKED ? x / LANES * g.target.w : x);
-        fetch_ahead(vector + line.target_lead);
-        store_first(vector, finishv(sums, norms, g.scaling), CLPOOL_BLOCKED ? LANES : count - x);
-    }
+    for (int x = 0; x < count; x += LANES)
+        write_vector(g, line, tile, to, x, target_sums(g, line, x, count - x), norm);
 }
 
 #endif

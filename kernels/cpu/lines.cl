@@ -5,9 +5,12 @@
  * one window, so each window is a suffix of one block and a prefix of the next. A ring holds the
  * last block's suffix sums, and the present block's rows replace them as they are used up.
  *
+ * Unless CLPOOL_SHORT_ROWS is set, each tile's sources fill a vector. Unless CLPOOL_DEEP is, each
+ * target has one source in depth.
+ *
  * Lint with: -DCLPOOL_MEMORY_HINTS=1
  * Lint with: -DCLPOOL_BLOCKED=0 -DCLPOOL_SLIDING=1 -DCLPOOL_LINE_LENGTH=256
- * Lint with: -DCLPOOL_RING_VECTORS=64
+ * Lint with: -DCLPOOL_RING_VECTORS=64 -DCLPOOL_SHORT_ROWS=1 -DCLPOOL_DEEP=1
  */
 #include "cpu/line_sums.h"
 
@@ -32,6 +35,12 @@ INLINE int source_length(geometry_t g, const band_t *band)
     return band->tile.sources * pixel_length(g);
 }
 
+/* The flat index of a vector of sources. */
+INLINE int source_vector(geometry_t g, const band_t *band, int v)
+{
+    return CLPOOL_BLOCKED ? v * LANES : vector_start(v * LANES, source_length(g, band));
+}
+
 /* A vector of one source row, summed over the window's depth. */
 INLINE sum_tv depth_sum(geometry_t g, const band_t *band, int row, int x)
 {
@@ -44,7 +53,7 @@ INLINE sum_tv depth_sum(geometry_t g, const band_t *band, int row, int x)
     for (int i = 0; i < band->depths.count; i++) {
         const int d = tap_source(g.d, band->depths, i);
         const sum_tv values =
-            CLPOOL_BLOCKED || length >= LANES
+            !CLPOOL_SHORT_ROWS || length >= LANES
                 ? load_sumv(from + d * g.source.d, g.scaling)
                 : widenv(load_within(from + d * g.source.d, 0, 0, length), g.scaling);
         sum += values * (source_norm(g.d, d) * source_norm(g.h, row));
@@ -61,7 +70,7 @@ INLINE void write_row(geometry_t g, const band_t *band, int row)
 INLINE void fill_line(geometry_t g, const band_t *band, span_t taps)
 {
     for (int v = 0; v * LANES < source_length(g, band); v++) {
-        const int x = CLPOOL_BLOCKED ? v * LANES : vector_start(v * LANES, source_length(g, band));
+        const int x = source_vector(g, band, v);
         sum_tv sum = 0;
         for (int j = 0; j < taps.count; j++)
             sum += depth_sum(g, band, tap_source(g.h, taps, j), x);
@@ -85,13 +94,48 @@ INLINE void pool_directly(geometry_t g, const band_t *band)
 /* Turns a block's rows, from row 1 on, into the sums of each row and those after it. */
 INLINE void sum_suffixes(local sum_tv *ring, int rows, int vectors)
 {
-    for (int first = (rows - 1) / STAGE_ROWS * STAGE_ROWS; first >= 0; first -= STAGE_ROWS) {
-        const int end = lesser(first + STAGE_ROWS, rows);
-        for (int i = (end - 1) * vectors - 1; i >= greater(first, 1) * vectors; i--)
-            ring[i] += ring[i + vectors];
-        for (int row = greater(first, 1); row < end && end < rows; row++)
-            for (int v = 0; v < vectors; v++)
-                ring[row * vectors + v] += ring[end * vectors + v];
+    for (int v = 0; v < vectors; v++) {
+        sum_tv later = NOTHING;
+        for (int first = (rows - 1) / STAGE_ROWS * STAGE_ROWS; first >= 0; first -= STAGE_ROWS) {
+            sum_tv stage = NOTHING;
+            for (int row = lesser(first + STAGE_ROWS, rows) - 1; row >= greater(first, 1); row--) {
+                stage += ring[row * vectors + v];
+                ring[row * vectors + v] = stage + later;
+            }
+            later += stage;
+        }
+    }
+}
+
+/* What is special about a source row. */
+typedef struct {
+    bool holds_value, ends_window, has_suffix;
+    bool starts_stage, has_earlier;
+} row_kind_t;
+
+/* Slot 0 of the ring needs no suffix, so it holds the prefix within the present stage. One more
+ * slot, past the window's, holds the sum of the earlier stages. */
+INLINE void take_row(geometry_t g, const band_t *band, local sum_tv *ring, int position, int slot,
+                     row_kind_t kind)
+{
+    const int vectors = divide_up(source_length(g, band), LANES);
+    local sum_tv *recent = ring;
+    local sum_tv *earlier = ring + g.h.window * vectors;
+    local sum_tv *row = ring + slot * vectors;
+    for (int v = 0; v < vectors && kind.has_earlier && kind.starts_stage; v++)
+        earlier[v] = slot > STAGE_ROWS ? earlier[v] + recent[v] : recent[v];
+    for (int v = 0; v < vectors; v++) {
+        const int x = source_vector(g, band, v);
+        const sum_tv values =
+            kind.holds_value ? depth_sum(g, band, axis_source(g.h, position), x) : (sum_tv)0;
+        sum_tv prefix = kind.starts_stage ? values : recent[v] + values;
+        row[v] = values;
+        recent[v] = prefix;
+        if (kind.has_earlier)
+            prefix += earlier[v];
+        if (kind.ends_window)
+            put_sources(g, band->line, band->tile, x,
+                        kind.has_suffix ? row[vectors + v] + prefix : prefix);
     }
 }
 
@@ -100,31 +144,21 @@ INLINE void sum_suffixes(local sum_tv *ring, int rows, int vectors)
 INLINE void slide(geometry_t g, const band_t *band, local sum_tv *ring, int position, int slot,
                   bool ends_window)
 {
-    const int vectors = divide_up(source_length(g, band), LANES);
-    const bool holds_value =
-        CLPOOL_BACKWARD ? position >= 0 && position < g.h.outputs : axis_holds_value(g.h, position);
-    /* Slot 0 needs no suffix, so it holds the prefix within the present stage. One more slot, past
-     * the window's, holds the sum of the earlier stages. */
-    local sum_tv *recent = ring;
-    local sum_tv *earlier = ring + g.h.window * vectors;
-    local sum_tv *row = ring + slot * vectors;
-    const bool has_earlier = g.h.window > STAGE_ROWS && slot >= STAGE_ROWS;
-    const bool starts_stage = slot % STAGE_ROWS == 0;
-    for (int v = 0; v < vectors && has_earlier && starts_stage; v++)
-        earlier[v] = slot > STAGE_ROWS ? earlier[v] + recent[v] : recent[v];
-    for (int v = 0; v < vectors; v++) {
-        const int x = CLPOOL_BLOCKED ? v * LANES : vector_start(v * LANES, source_length(g, band));
-        const sum_tv values =
-            holds_value ? depth_sum(g, band, axis_source(g.h, position), x) : (sum_tv)0;
-        sum_tv prefix = starts_stage ? values : recent[v] + values;
-        row[v] = values;
-        recent[v] = prefix;
-        if (has_earlier)
-            prefix += earlier[v];
-        if (ends_window)
-            put_sources(g, band->line, band->tile, x,
-                        slot < g.h.window - 1 ? row[vectors + v] + prefix : prefix);
-    }
+    const row_kind_t kind = {
+        .holds_value = CLPOOL_BACKWARD ? position >= 0 && position < g.h.outputs
+                                       : axis_holds_value(g.h, position),
+        .ends_window = ends_window,
+        .has_suffix =
+            slot<g.h.window - 1, .starts_stage = slot % STAGE_ROWS == 0, .has_earlier = g.h.window>
+                STAGE_ROWS &&
+            slot >= STAGE_ROWS,
+    };
+    /* Given the usual kind as constants, the compiler drops the loop's branches. */
+    if (kind.holds_value && kind.ends_window && kind.has_suffix && !kind.starts_stage &&
+        !kind.has_earlier)
+        take_row(g, band, ring, position, slot, (row_kind_t){true, true, true});
+    else
+        take_row(g, band, ring, position, slot, kind);
 }
 
 /* The height's dilation is 1, and backward so is its stride. */
@@ -155,6 +189,14 @@ INLINE void pool_band(geometry_t g, const band_t *band, local sum_tv *ring)
         pool_directly(g, band);
 }
 
+INLINE bool streams_rows(geometry_t g, index_t batch, global const element_t *target)
+{
+    const index_t tiles = target_count(g.w) * g.target.w | TILE_WIDTH(g) * g.target.w;
+    const index_t planes = g.channels > 1 ? g.target.c : 0;
+    return should_stream(g, batch, target,
+                         CLPOOL_BLOCKED ? LANES | g.channels | g.target.w : tiles | planes);
+}
+
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
     local sum_tv memory[3][CLPOOL_LINE_LENGTH / LANES];
@@ -170,7 +212,8 @@ CPU_KERNEL pool(POOL_PARAMETERS)
                             .firsts = tables[0],
                             .counts = tables[1],
                             .source_lead = CLPOOL_BLOCKED ? g.source.h : lead_for(g.source.h),
-                            .target_lead = CLPOOL_BLOCKED ? g.target.h : lead_for(g.target.h)}};
+                            .target_lead = CLPOOL_BLOCKED ? g.target.h : lead_for(g.target.h),
+                            .streaming = streams_rows(g, batch, target + target_offset)}};
     int prepared = -1;
     /* Tiles are outermost, since a line is prepared again whenever its tile changes. */
     for (cursor_t unit = first_unit(divide_up(width, TILE_WIDTH(g)), batch, planes,
@@ -191,11 +234,15 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         band.depths = taps_of(g.d, depth);
         band.norm = layer_norm(g) * target_norm(g.d, depth);
         band.first_row = (int)unit.at[4] * BAND_HEIGHT(g);
-        band.end_row = lesser(band.first_row + BAND_HEIGHT(g), height);
+        /* Bands start on a block, so running on into the next changes no sum, and saves its start.
+         */
+        while (unit.left > 1 && unit.at[4] + 1 < unit.size[4])
+            next_unit(&unit);
+        band.end_row = (int)min((unit.at[4] + 1) * BAND_HEIGHT(g), (index_t)height);
         /* Given the usual depth as a constant, the compiler unrolls it. */
-        if (CLPOOL_SPECIALISED && band.depths.count == g.d.window) {
+        if (!CLPOOL_DEEP || (CLPOOL_SPECIALISED && band.depths.count == g.d.window)) {
             band_t usual = band;
-            usual.depths.count = g.d.window;
+            usual.depths.count = CLPOOL_DEEP ? g.d.window : 1;
             pool_band(g, &usual, ring);
         } else {
             pool_band(g, &band, ring);

@@ -61,26 +61,47 @@ typedef struct {
     sum_tv doubled[WINDOW_BITS], joined[WINDOW_BITS];
 } stages_t;
 
+#define COUNT_4(from) (from), (from) + 1, (from) + 2, (from) + 3
+#define COUNT_8(from) COUNT_4(from), COUNT_4((from) + 4)
+#define COUNT_16(from) COUNT_8(from), COUNT_8((from) + 8)
+#define RETURN_IF_DELAYED_BY(k)      \
+    if (lanes == (k) && (k) < LANES) \
+    return __builtin_shufflevector(sequence.before, sums, PASTE(COUNT_, LANES)(LANES - (k) % LANES))
+
 INLINE sum_tv delayed(sum_tv *last, sum_tv sums, int lanes)
 {
     const neighbours_t sequence = {*last, sums};
     *last = sums;
+#ifdef __clang__
+    /* Given a chain of shuffle2(), Intel's compiler takes the vectors apart. */
+    RETURN_IF_DELAYED_BY(1);
+    RETURN_IF_DELAYED_BY(2);
+    RETURN_IF_DELAYED_BY(4);
+    RETURN_IF_DELAYED_BY(8);
+#endif
     return shifted(sequence, -lanes);
 }
 
+/* Whether doubled_sums() shifts by no more than a vector. */
+INLINE bool can_double(int taps, int step)
+{
+    return step <= LANES && taps <= 2 << (31 - clz(LANES / step));
+}
+
 /* Given each vector of a sequence in turn, the sums of the `taps` taps, `step` apart, that end in
- * each lane. It doubles runs of 1, 2, 4... taps, and joins those whose bit is set in `taps`. Half a
- * window must span no more than a vector. */
+ * each lane. It doubles runs of 1, 2, 4... taps, and appends those whose bit is set in `taps`. So
+ * only `step` need be a constant. */
 INLINE sum_tv doubled_sums(stages_t *stages, int taps, int step, sum_tv values)
 {
     sum_tv run = values;
     sum_tv sums = NOTHING;
     FOR_EACH (bit, WINDOW_BITS) {
         const int length = 1 << bit;
+        const int distance = lesser(length * step, LANES);
         if (taps & length)
-            sums += delayed(&stages->joined[bit], run, taps % length * step);
+            sums = taps & (length - 1) ? run + delayed(&stages->joined[bit], sums, distance) : run;
         if (taps >= 2 * length)
-            run += delayed(&stages->doubled[bit], run, length * step);
+            run += delayed(&stages->doubled[bit], run, distance);
     }
     return sums;
 }

@@ -53,6 +53,28 @@ static int64_t widest_tile(const problem_t *problem, axis_t w, int64_t positions
     return floor_div(slack, problem->backward ? 1 : w.stride) + 1;
 }
 
+static int sources_of_tile(const problem_t *problem, axis_t w, int first, int end)
+{
+    if (problem->backward)
+        return axis_outputs_reaching(w, first, end - 1).count;
+    return lesser(axis_end(w, end - 1), w.size) - greater(axis_start(w, first), 0);
+}
+
+/* No tile has fewer source columns. Those between the ends can fall one short of them. */
+static int fewest_sources(const problem_t *problem, axis_t w, int tile_width)
+{
+    const int width = (int)targets_of(problem, w);
+    const int last = (width - 1) / tile_width * tile_width;
+    return lesser(sources_of_tile(problem, w, 0, tile_width),
+                  sources_of_tile(problem, w, last, width)) -
+           (last > 0);
+}
+
+static bool is_deep(axis_t d)
+{
+    return d.size > 1 || d.outputs > 1 || d.window > 1 || d.pad_begin > 0;
+}
+
 /* For one plane, or one vector of channels. */
 static double estimate_cycles(const problem_t *problem, const geometry_t *g, bool sliding,
                               double pixel_vectors)
@@ -88,8 +110,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         return "neither rows nor vectors of channels are contiguous";
     const int64_t pixel = blocked ? lanes : g->source.w;
     const int64_t row_length = (problem->backward ? g->w.outputs : g->w.size) * pixel;
-    while (request->specialised && lanes > FEWEST_LANES && lanes > row_length)
-        lanes /= 2;
+    lanes = lanes_within(request, (int)min64(row_length, lanes));
 
     const bool sliding = slides(problem);
     const int64_t memory = local_room(request) / problem_sum_size(problem) / lanes;
@@ -113,12 +134,14 @@ static const char *propose(const request_t *request, recipe_t *recipe)
                                   ceil_div(height, sliding ? 8 * g->h.window : 8));
     recipe->lanes = lanes;
     recipe->tiling[0] = (int)ceil_div(width, tiles);
-    recipe->tiling[1] = (int)ceil_div(height, bands);
+    recipe->tiling[1] = (int)round_up(ceil_div(height, bands), sliding ? g->h.window : 1);
     APPEND(
         recipe->defines,
         " -DCLPOOL_BLOCKED=%d -DCLPOOL_SLIDING=%d -DCLPOOL_LINE_LENGTH=%d -DCLPOOL_RING_VECTORS=%d",
         blocked, sliding, (int)line_length, (int)ring_vectors);
-    plan_launch(request, recipe, planes * bands);
+    APPEND(recipe->defines, " -DCLPOOL_SHORT_ROWS=%d -DCLPOOL_DEEP=%d",
+           fewest_sources(problem, g->w, recipe->tiling[0]) * pixel < lanes, is_deep(g->d));
+    plan_launch(request, recipe, planes * ceil_div(height, recipe->tiling[1]));
     /* Taking one vector of each pixel at a time reads memory out of order. */
     const double passes = blocked ? 1.5 * divide_up(g->channels, lanes) : g->channels;
     set_cost(request, recipe, passes * estimate_cycles(problem, g, sliding, (double)pixel / lanes));
