@@ -9,12 +9,13 @@
  * past its own on each side, and holds some input. Only planes have a stride in the width.
  *
  * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2
- * Lint with: -DCLPOOL_PIXEL=1 -DCLPOOL_WINDOW=3,2,1
+ * Lint with: -DCLPOOL_PIXEL=1 -DCLPOOL_NARROW=0 -DCLPOOL_WINDOW=3,2,1
  */
 #include "cpu/shifts.h"
+#include "cpu/stage.h"
 
-#define TILE_STEPS(g) ((g).tiling[0])  /* of a work unit, in vectors of outputs */
-#define BAND_HEIGHT(g) ((g).tiling[1]) /* likewise, in output rows */
+#define TILE_STEPS 64                  /* of a work unit, in vectors of outputs */
+#define BAND_HEIGHT(g) ((g).tiling[0]) /* likewise, in output rows */
 
 #define MAX_STRIDE 8
 
@@ -30,9 +31,8 @@ typedef struct {
 typedef struct {
     global const element_t *input; /* row 0 of depth 0 */
     span_t depths, rows;
-    global element_t *output;
+    run_t run;  /* of the tile */
     sum_t norm; /* of all but the width */
-    bool streaming;
     index_t lead;
     int first_step, end_step;
 } row_t;
@@ -47,10 +47,13 @@ INLINE int output_length(geometry_t g)
     return g.w.outputs * CLPOOL_PIXEL;
 }
 
-/* The steps whose outputs are a whole vector, and whose next step's inputs are all in the row. */
+/* The steps whose outputs are a whole vector, and whose next step's inputs are all in the row.
+ * CLPOOL_NARROW says that there are none, which saves such rows most of their branches. */
 INLINE int inner_steps(geometry_t g)
 {
-    return greater(lesser(input_length(g) / (g.w.stride * LANES) - 1, output_length(g) / LANES), 0);
+    if (CLPOOL_NARROW)
+        return 0;
+    return lesser(input_length(g) / (g.w.stride * LANES) - 1, output_length(g) / LANES);
 }
 
 INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x)
@@ -125,16 +128,19 @@ INLINE void pool_row(geometry_t g, const row_t *row, const edge_norms_t *edges)
     const int steps = divide_up(output_length(g), LANES);
     const int inner = inner_steps(g);
     neighbours_t phases[MAX_STRIDE] = {{0}};
-    take_step(g, row, phases, row->first_step - 1, false);
+    if (row->first_step > 0)
+        take_step(g, row, phases, row->first_step - 1, true);
+    else if (axis_has_real_padding(g.w))
+        take_step(g, row, phases, -1, false);
     take_step(g, row, phases, row->first_step, false);
     sum_tv norms = row->first_step == 0 ? edges->first : (sum_tv)whole_window_norm(g.w);
     for (int step = row->first_step; step < lesser(row->end_step, inner); step++) {
-        global element_t *to = row->output + step * LANES;
         take_step(g, row, phases, step + 1, true);
-        store_ahead(to, finish_step(g, phases, norms * row->norm), row->streaming);
+        write_run(&row->run, (step - row->first_step) * LANES,
+                  finish_step(g, phases, norms * row->norm), LANES);
         norms = whole_window_norm(g.w);
     }
-    if (row->end_step < steps)
+    if (!CLPOOL_NARROW && row->end_step < steps)
         return;
     FOR_EACH (i, LAST_STEPS) {
         const int step = inner + i;
@@ -142,10 +148,8 @@ INLINE void pool_row(geometry_t g, const row_t *row, const edge_norms_t *edges)
             break;
         take_step(g, row, phases, step + 1, false);
         const element_tv means = finish_step(g, phases, edges->last[i] * row->norm);
-        if (output_length(g) - step * LANES >= LANES)
-            store_ahead(row->output + step * LANES, means, row->streaming);
-        else
-            store_first(row->output + step * LANES, means, output_length(g) - step * LANES);
+        write_run(&row->run, (step - row->first_step) * LANES, means,
+                  output_length(g) - step * LANES);
     }
 }
 
@@ -161,11 +165,13 @@ INLINE sum_tv step_norms(geometry_t g, int step)
 }
 
 /* Most rows have the whole window. Given its size as constants, the compiler unrolls it. */
-INLINE void pool_band(geometry_t g, row_t row, const edge_norms_t *edges, int first_row)
+INLINE void pool_band(geometry_t g, row_t row, const edge_norms_t *edges, int first_row,
+                      stage_t *stage)
 {
+    const int outputs = lesser(row.end_step * LANES, output_length(g)) - row.first_step * LANES;
     for (int h = first_row; h < lesser(first_row + BAND_HEIGHT(g), g.h.outputs); h++) {
         row_t next = row;
-        next.output += h * g.target.h;
+        begin_run(&next.run, stage, row.run.output + h * g.target.h, outputs);
         next.rows = (span_t){axis_start(g.h, h), g.h.window, g.h.dilation};
         if (row.depths.count == g.d.window && lies_inside(g.h, h)) {
             next.depths.count = g.d.window;
@@ -185,13 +191,15 @@ CPU_KERNEL pool(POOL_PARAMETERS)
 {
     const geometry_t g = bind_window(argument);
     const int steps = divide_up(output_length(g), LANES);
-    const int tiles = divide_up(greater(inner_steps(g), 1), TILE_STEPS(g));
+    const int tiles = divide_up(greater(inner_steps(g), 1), TILE_STEPS);
     edge_norms_t edges = {.first = step_norms(g, 0)};
     for (int i = 0; i < LAST_STEPS; i++)
         edges.last[i] = step_norms(g, inner_steps(g) + i);
     target += target_offset;
     const bool streaming =
         should_stream(g, batch, target, output_length(g) | (g.channels > 1 ? g.target.c : 0));
+    local element_tv held[STAGE_VECTORS((TILE_STEPS + LAST_STEPS) * LANES)];
+    stage_t stage = {(local element_t *)held};
     const index_t lead = lead_for(g.source.h * g.h.stride);
     for (cursor_t unit = first_unit(batch, g.channels, g.d.outputs,
                                     divide_up(g.h.outputs, BAND_HEIGHT(g)), tiles);
@@ -203,13 +211,15 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         const row_t row = {
             .input = source + source_offset + n * g.source.n + c * g.source.c,
             .depths = axis_taps(g.d, d),
-            .output = target + n * g.target.n + c * g.target.c + d * g.target.d,
+            .run = {target + n * g.target.n + c * g.target.c + d * g.target.d +
+                        tile * TILE_STEPS * LANES,
+                    .streaming = streaming, .staged = should_stage(g, batch, output_length(g))},
             .norm = layer_norm(g) * target_norm(g.d, d),
-            .streaming = streaming,
             .lead = lead,
-            .first_step = tile * TILE_STEPS(g),
-            .end_step = tile + 1 < tiles ? (tile + 1) * TILE_STEPS(g) : steps,
+            .first_step = tile * TILE_STEPS,
+            .end_step = tile + 1 < tiles ? (tile + 1) * TILE_STEPS : steps,
         };
-        pool_band(g, row, &edges, (int)unit.at[3] * BAND_HEIGHT(g));
+        pool_band(g, row, &edges, (int)unit.at[3] * BAND_HEIGHT(g), &stage);
     }
+    empty_stage(&stage);
 }

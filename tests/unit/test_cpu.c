@@ -27,6 +27,17 @@ static const layer tiled_layers[] = {
     {"cpu_columns",
      {LAST, .ndim = 4, .shape = {1, 7, 301, 200}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},
      0},
+    {"cpu_columns",
+     {LAST, .ndim = 5, .shape = {2, 7, 8, 6, 1100}, .kernel = {3, 3, 3}, .stride = {1, 1, 1},
+      PADS(1, 1, 1)},
+     0},
+    {"cpu_flat",
+     {.ndim = 4, .shape = {1, 2, 1021, 1027}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},
+     0},
+    {"cpu_channels",
+     {LAST, .ndim = 4, .shape = {5, 9, 50, 600}, .kernel = {3, 50}, .stride = {1, 1}},
+     0},
+    {"cpu_runs", {LAST, .ndim = 4, .shape = {2, 301, 603, 3}, .adaptive_output = {2, 1}}, 0},
     {"cpu_pixels",
      {LAST, .ndim = 3, .shape = {2, 999, 70}, .kernel = {3}, .stride = {2}, PADS(1)},
      CLPOOL_BACKWARD},
@@ -56,12 +67,20 @@ static const layer tiled_layers[] = {
      CLPOOL_BACKWARD},
 };
 
-/* Each moves more than 32 MB, so that an aligned output is written past the cache. */
+/* Each moves more than 32 MB, so that its output is written past the cache, if aligned or staged.
+ */
 static const layer streamed_layers[] = {
     {"cpu_flat",
      {.ndim = 4, .shape = {2, 2000, 35, 33}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},
      0},
     {"cpu_rows", {.ndim = 4, .shape = {3, 40, 256, 256}, .kernel = {2, 2}}, 0},
+    {"cpu_rows", {.ndim = 4, .shape = {3, 40, 256, 250}, .kernel = {2, 2}}, 0},
+    {"cpu_rows",
+     {.type = CLPOOL_FLOAT64, .ndim = 3, .shape = {2, 700, 2003}, .kernel = {2}, .stride = {1}},
+     0},
+    {"cpu_lines",
+     {.ndim = 4, .shape = {2, 33, 256, 256}, .kernel = {1, 5}, .stride = {1, 1}, PADS(0, 2)},
+     0},
     {"cpu_columns",
      {LAST, .ndim = 3, .shape = {100, 1000, 48}, .kernel = {3}, .stride = {1}, PADS(1)},
      0},

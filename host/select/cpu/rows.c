@@ -3,8 +3,8 @@
 /* As in the kernel. */
 #define MAX_STRIDE 8
 #define LAST_STEPS 3
+#define TILE_STEPS 64
 
-#define TILE_STEPS 512
 #define UNIT_OUTPUTS 4096
 
 /* Whether every tap, and every value that the padding repeats, is within a vector's shift. */
@@ -40,14 +40,13 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     if (lanes > inputs || !taps_are_near(g->w, pixel, lanes) || steps > inner_steps + LAST_STEPS)
         return "a row is shorter than a vector, or a window wider";
 
-    const int64_t band_height = ceil_div(UNIT_OUTPUTS, outputs);
+    const int64_t tiles = ceil_div(max64(inner_steps, 1), TILE_STEPS);
+    const int64_t band_height = tiles > 1 ? 1 : ceil_div(UNIT_OUTPUTS, outputs);
     recipe->lanes = lanes;
-    recipe->tiling[0] = TILE_STEPS;
-    recipe->tiling[1] = (int)band_height;
-    APPEND(recipe->defines, " -DCLPOOL_PIXEL=%d", (int)pixel);
+    recipe->tiling[0] = (int)band_height;
+    APPEND(recipe->defines, " -DCLPOOL_PIXEL=%d -DCLPOOL_NARROW=%d", (int)pixel, inner_steps == 0);
     plan_launch(request, recipe,
-                (int64_t)g->channels * g->d.outputs * ceil_div(g->h.outputs, band_height) *
-                    ceil_div(max64(inner_steps, 1), TILE_STEPS));
+                (int64_t)g->channels * g->d.outputs * ceil_div(g->h.outputs, band_height) * tiles);
     const double per_input = g->d.window * g->h.window + 0.5 * (g->w.stride - 1);
     const double per_row =
         4 + (double)ceil_div(inputs, lanes) * per_input + (double)steps * (1 + 0.6 * g->w.window);

@@ -1,0 +1,86 @@
+/* Writing runs of outputs past the cache when they are not whole lines. They are gathered in local
+ * memory, as they will lie in the tensor, and go out as whole lines once there are enough. */
+#ifndef CLPOOL_CPU_STAGE_H
+#define CLPOOL_CPU_STAGE_H
+
+#include "cpu/work.h"
+
+#define BATCH_LINES 8
+
+/* The vectors that a stage needs for runs of a length, whose last vector may spill. */
+#define STAGE_VECTORS(run) (((BATCH_LINES + 2) * LINE_ELEMENTS + (run)) / LANES)
+
+/* Where a run of outputs goes. */
+typedef struct {
+    global element_t *output;
+    local element_t *held; /* takes its place if it is `staged` */
+    bool streaming, staged;
+} run_t;
+
+/* held[begin, end) is bound for the same places after `line`. */
+typedef struct {
+    local element_t *held;
+    global element_t *line;
+    int begin, end;
+} stage_t;
+
+INLINE bool should_stage(geometry_t g, index_t batch, index_t run)
+{
+    return !fills_lines(run) && outgrows_cache(g, batch);
+}
+
+INLINE void copy_elements(const stage_t *stage, int begin, int end)
+{
+    for (int i = begin; i < end; i++)
+        stage->line[i] = stage->held[i];
+}
+
+INLINE void write_whole_lines(stage_t *stage)
+{
+    const int end = stage->end / LINE_ELEMENTS * LINE_ELEMENTS;
+    if (end == 0)
+        return;
+    const int begin = stage->begin > 0 ? LINE_ELEMENTS : 0;
+    copy_elements(stage, stage->begin, begin);
+    for (int i = begin; i < end; i += LANES)
+        store_whole(stage->line + i, *(local element_tv *)(stage->held + i), true);
+    FOR_EACH (v, LINE_ELEMENTS / LANES)
+        ((local element_tv *)stage->held)[v] = ((local element_tv *)(stage->held + end))[v];
+    *stage = (stage_t){stage->held, stage->line + end, 0, stage->end - end};
+}
+
+INLINE void empty_stage(stage_t *stage)
+{
+    write_whole_lines(stage);
+    copy_elements(stage, stage->begin, stage->end);
+}
+
+/* Begins a run of `count` outputs at `to`. */
+INLINE void begin_run(run_t *run, stage_t *stage, global element_t *to, int count)
+{
+    run->output = to;
+    if (!run->staged)
+        return;
+    if (to != stage->line + stage->end) {
+        empty_stage(stage);
+        stage->begin = stage->end = (int)((size_t)to / sizeof(element_t) % LINE_ELEMENTS);
+        stage->line = to - stage->begin;
+    } else if (stage->end >= BATCH_LINES * LINE_ELEMENTS) {
+        write_whole_lines(stage);
+    }
+    run->held = stage->held + stage->end;
+    stage->end += count;
+}
+
+/* Writes a vector from output x of a run on, or its first `count` lanes if the run ends there. */
+INLINE void write_run(const run_t *run, int x, element_tv values, int count)
+{
+    if (run->staged)
+        *(local unaligned_element_tv *)(run->held + x) = values;
+    else if (count >= LANES)
+        store_whole(run->output + x, values, run->streaming);
+    else
+        store_first(run->output + x, values, count);
+}
+
+#endif
