@@ -2,13 +2,16 @@
  * constant until a window starts or ends, so each such segment is worked out once and filled in.
  * Rows that the same windows hold are filled together.
  *
- * The padding is zeros, nothing is cropped or dilated, and few windows hold any one input.
+ * The padding is zeros, nothing is cropped or dilated, and few windows hold any one input. With
+ * CLPOOL_GLOBAL, a plane is one row, all of it under one window.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1
+ * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_GLOBAL=0
  */
-#include "cpu/work.h"
+#include "cpu/stage.h"
 
 #define BAND_HEIGHT(g) ((g).tiling[0]) /* of a work unit, in rows */
+
+#define LONGEST_RUN 512
 
 /* The end of the segment that just these windows hold. */
 INLINE int segment_end(axis_t a, span_t outputs)
@@ -66,10 +69,9 @@ INLINE void fill_rows(geometry_t g, global const element_t *gradients, box_t box
     }
 }
 
-CPU_KERNEL pool(POOL_PARAMETERS)
+INLINE void fill_bands(geometry_t g, global const element_t *source, global element_t *target,
+                       index_t batch)
 {
-    geometry_t g = bind_geometry(argument);
-    g.d.dilation = g.h.dilation = g.w.dilation = 1;
     for (cursor_t unit =
              first_unit(1, batch, g.channels, g.d.size, divide_up(g.h.size, BAND_HEIGHT(g)));
          unit.left > 0; next_unit(&unit)) {
@@ -78,15 +80,46 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         const int d = (int)unit.at[3];
         const int first_row = (int)unit.at[4] * BAND_HEIGHT(g);
         const int end_row = lesser(first_row + BAND_HEIGHT(g), g.h.size);
-        global element_t *plane =
-            target + target_offset + n * g.target.n + c * g.target.c + d * g.target.d;
+        global element_t *plane = target + n * g.target.n + c * g.target.c + d * g.target.d;
         box_t box = {axis_outputs_at(g.d, d), axis_outputs_at(g.h, first_row)};
         for (int h = first_row; h < end_row;) {
             box.h = outputs_from(g.h, box.h, h);
             const int end = lesser(segment_end(g.h, box.h), end_row);
-            fill_rows(g, source + source_offset + n * g.source.n + c * g.source.c, box,
-                      plane + h * g.target.h, end - h);
+            fill_rows(g, source + n * g.source.n + c * g.source.c, box, plane + h * g.target.h,
+                      end - h);
             h = end;
         }
     }
+}
+
+INLINE void fill_planes(geometry_t g, global const element_t *source, global element_t *target,
+                        index_t batch, stage_t stage)
+{
+    const sum_t norm = source_norm(g.d, 0) * source_norm(g.h, 0) * source_norm(g.w, 0);
+    run_t run = {.staged = outgrows_cache(g, batch)};
+    for (cursor_t unit = first_unit(1, 1, 1, batch, g.channels); unit.left > 0; next_unit(&unit)) {
+        const index_t n = unit.at[3];
+        const index_t c = unit.at[4];
+        const sum_t sum = load_sum(source + n * g.source.n + c * g.source.c, g.scaling) * norm;
+        const element_tv value = finishv((sum_tv)sum, (sum_tv)layer_norm(g), g.scaling);
+        for (int first = 0; first < g.w.size; first += LONGEST_RUN) {
+            const int count = lesser(g.w.size - first, LONGEST_RUN);
+            begin_run(&run, &stage, target + n * g.target.n + c * g.target.c + first, count);
+            for (int x = 0; x < count; x += LANES)
+                write_run(&run, x, value, count - x);
+        }
+    }
+    empty_stage(&stage);
+}
+
+CPU_KERNEL pool(POOL_PARAMETERS)
+{
+    local element_tv held[STAGE_VECTORS(LONGEST_RUN)];
+    geometry_t g = bind_geometry(argument);
+    g.d.dilation = g.h.dilation = g.w.dilation = 1;
+    if (CLPOOL_GLOBAL)
+        fill_planes(g, source + source_offset, target + target_offset, batch,
+                    (stage_t){(local element_t *)held});
+    else
+        fill_bands(g, source + source_offset, target + target_offset, batch);
 }

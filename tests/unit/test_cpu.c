@@ -84,6 +84,9 @@ static const layer streamed_layers[] = {
     {"cpu_columns",
      {LAST, .ndim = 3, .shape = {100, 1000, 48}, .kernel = {3}, .stride = {1}, PADS(1)},
      0},
+    {"cpu_spread",
+     {.ndim = 4, .shape = {2, 7000, 25, 25}, .adaptive_output = {1, 1}},
+     CLPOOL_BACKWARD},
     {"cpu_pixels", {LAST, .ndim = 4, .shape = {30, 56, 56, 80}, .kernel = {2, 2}}, 0},
 };
 

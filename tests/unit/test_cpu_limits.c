@@ -1,4 +1,5 @@
 /* The cpu variants take only what their kernels have the room and the precision for. */
+#include "reference/reference.h"
 #include "select/select.h"
 #include "support/support.h"
 #include "support/tensors.h"
@@ -131,11 +132,53 @@ START_TEST(an_empty_window_is_positive_zero)
 }
 END_TEST
 
+/* Sums within 2^18 are rounded by a shorter method, which is most strained by the largest. Each of
+ * the last 4096, of either sign, meets divisors that give ties and near misses. */
+START_TEST(the_largest_small_sums_round_exactly)
+{
+    enum {
+        TAPS = 7,
+        WINDOWS = 8192,
+        ROOM = (1 << 18) - TAPS * 32768
+    };
+    const int64_t divisors[] = {7, 8, 9, 10, -14, 255, 1001, 4094, ROOM / 3};
+    int16_t *input = malloc(sizeof *input * TAPS * WINDOWS);
+    for (int i = 0; i < TAPS * WINDOWS; i++) {
+        const int window = i / TAPS;
+        const int magnitude = INT16_MAX - (i % TAPS == 0 ? window / 2 : 0);
+        input[i] = (int16_t)(window % 2 ? -magnitude : magnitude);
+    }
+    for (size_t i = 0; i < sizeof divisors / sizeof *divisors; i++) {
+        const clpool_desc desc = {.type = CLPOOL_INT16,
+                                  .ndim = 3,
+                                  .shape = {1, WINDOWS, TAPS},
+                                  .kernel = {TAPS},
+                                  .divisor = CLPOOL_FIXED,
+                                  .fixed_divisor = divisors[i],
+                                  .output_zero_point = -3,
+                                  .tie = (clpool_tie)(_i % 2),
+                                  .tie_on = (clpool_tie_on)(_i / 2)};
+        clpool_plan_params params = shared_programs("cpu_runs", CLPOOL_FORWARD);
+        params.profile = &clpool_context_device(test_context())->profile;
+        clpool_choice choice;
+        ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
+        ck_assert_int_eq(defined_value(&choice, "CLPOOL_SMALL_SUMS"), 1);
+        const clpool_resolved layer = resolved(&desc);
+        void *output = pooled(&desc, params, input);
+        ck_assert_msg(reference_check(&layer, CLPOOL_FORWARD, input, output, &failure), "%s",
+                      failure.message);
+        free(output);
+    }
+    free(input);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
     tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 2);
     tcase_add_loop_test(tests, an_empty_window_is_positive_zero, 0, 5);
+    tcase_add_loop_test(tests, the_largest_small_sums_round_exactly, 0, 4);
     tcase_add_test(tests, no_vector_is_longer_than_a_line);
     tcase_add_test(tests, small_terms_after_a_large_one_are_within_the_bound);
 }

@@ -2,6 +2,11 @@
 
 #define UNIT_ELEMENTS 16384
 
+static bool is_one_window(axis_t a)
+{
+    return a.outputs == 1 && axis_start(a, 0) <= 0 && axis_end(a, 0) >= a.size;
+}
+
 static const char *propose(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
@@ -19,6 +24,9 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     const int band_height = divide_up(UNIT_ELEMENTS, g->w.size);
     recipe->lanes = native_lanes(request);
     recipe->tiling[0] = band_height;
+    const bool global = g->d.size == 1 && g->h.size == 1 && is_one_window(g->d) &&
+                        is_one_window(g->h) && is_one_window(g->w);
+    APPEND(recipe->defines, " -DCLPOOL_GLOBAL=%d", global);
     plan_launch(request, recipe,
                 (int64_t)g->channels * g->d.size * divide_up(g->h.size, band_height));
     const double segments = (double)min64(2 * (int64_t)g->w.outputs - 1, g->w.size);
@@ -26,7 +34,8 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     const double stores = g->h.size * (segments + (double)g->w.size / recipe->lanes);
     set_cost(request, recipe,
              (double)g->channels * g->d.size *
-                 (segments * distinct_rows * (15 + 8 * most_sources(problem)) + 2 * stores));
+                 (segments * distinct_rows * (global ? 4 : 15 + 8 * most_sources(problem)) +
+                  2 * stores));
     return NULL;
 }
 
