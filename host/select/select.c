@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+/* Tuned variants walk a window's padding too, so they take only so much of it. */
+#define ALWAYS_WALKED_TAPS 128
+#define MOST_TAPS_PER_INPUT 8
+
 static const family_t *const families[] = {&generic_family, &cpu_family, &gpu_family, &fpga_family};
 
 /* The variant at an index over all families, or NULL. */
@@ -58,22 +62,24 @@ size_t pass_work_items(const pass_t *pass, int64_t batch)
 
 /* Problems with nothing to sum, and tiles that start in the far padding, are too rare to burden
  * every tuned variant with. */
-static bool is_degenerate(const problem_t *problem)
+static const char *refuse_degenerate(const problem_t *problem)
 {
     for (int dim = DIM_D; dim <= DIM_W; dim++) {
         const axis_t a = problem_axis(problem, dim);
         if (a.size == 0 || a.outputs == 0 || a.pad_begin < 0)
-            return true;
+            return "an axis has nothing to sum";
+        if (a.window > max64(ALWAYS_WALKED_TAPS, (int64_t)a.size * MOST_TAPS_PER_INPUT))
+            return "a window is mostly padding";
     }
-    return false;
+    return NULL;
 }
 
 static const char *propose(const variant_t *variant, const request_t *request, recipe_t *recipe)
 {
     *recipe = (recipe_t){.variant = variant, .lanes = 1, .geometry = request->problem->geometry};
-    if (variant != generic_family.variants[0] && is_degenerate(request->problem))
-        return "an axis has nothing to sum";
-    return variant->propose(request, recipe);
+    const char *refusal =
+        variant == generic_family.variants[0] ? NULL : refuse_degenerate(request->problem);
+    return refusal ? refusal : variant->propose(request, recipe);
 }
 
 /* Leaves recipe.variant NULL if the whole family declines. */

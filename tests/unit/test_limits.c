@@ -1,5 +1,5 @@
-/* Time follows the real taps. Work that followed these windows would take years, so an alarm tells
- * the two apart on any machine. */
+/* Time follows the real taps. In 3D, work that followed these windows would take years, so an alarm
+ * tells the two apart on any machine. */
 #include "reference/reference.h"
 #include "support/support.h"
 #include "support/tensors.h"
@@ -65,6 +65,23 @@ START_TEST(a_window_of_a_billion_over_a_tiny_input_is_instant)
 }
 END_TEST
 
+/* Along one axis, walking the padding would take only minutes. */
+START_TEST(no_tuned_variant_takes_a_window_that_is_mostly_padding)
+{
+    const clpool_plan_params params = {.kernels = test_families[_i],
+                                       .profile = &clpool_context_device(test_context())->profile};
+    for (int i = 0; i < 18; i++) {
+        clpool_desc desc =
+            billion_wide(3, i % 2 ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST, CLPOOL_ZEROS);
+        desc.kernel[0] = desc.kernel[1] = desc.kernel[2] = 1;
+        desc.kernel[i / 2 % 3] = (int64_t[]){1000, 1000000, BILLION}[i / 6];
+        clpool_choice choice;
+        ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
+        ck_assert_str_eq(choice.family, "generic");
+    }
+}
+END_TEST
+
 START_TEST(what_cannot_be_instant_is_refused)
 {
     clpool_resolved layer;
@@ -123,6 +140,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_alarm, clear_alarm);
+    tcase_add_loop_test(tests, no_tuned_variant_takes_a_window_that_is_mostly_padding, 0,
+                        FAMILY_COUNT);
     tcase_add_test(tests, what_cannot_be_instant_is_refused);
     tcase_add_test(tests, resolving_and_choosing_never_walk_an_axis);
     tcase_add_test(tests, scheduling_on_an_fpga_never_walks_an_axis);
