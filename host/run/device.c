@@ -114,16 +114,44 @@ static clpool_status list_ids(cl_device_id ids[MAX_DEVICES], size_t *count, clpo
     return CLPOOL_OK;
 }
 
+/* The devices that can be described, one after another. A sick one is passed over too. */
+typedef struct {
+    cl_device_id ids[MAX_DEVICES];
+    size_t count, next;
+    size_t healthy;
+    clpool_error failure; /* of the last that was passed over */
+} roll_call_t;
+
+static bool call_next(roll_call_t *roll, clpool_device *device)
+{
+    while (roll->next < roll->count) {
+        if (device_describe(roll->ids[roll->next++], device, &roll->failure) == CLPOOL_OK) {
+            roll->healthy++;
+            return true;
+        }
+    }
+    return false;
+}
+
+static clpool_status require_any(const roll_call_t *roll, clpool_error *error)
+{
+    if (roll->healthy > 0)
+        return CLPOOL_OK;
+    return FAIL(error, roll->failure.status, "no OpenCL device answers: %s", roll->failure.message);
+}
+
 clpool_status clpool_devices(clpool_device *devices, size_t capacity, size_t *count,
                              clpool_error *error)
 {
     if (!count || (!devices && capacity > 0))
         return INVALID(error, "clpool_devices: devices and count must not be NULL");
-    cl_device_id ids[MAX_DEVICES];
-    TRY(list_ids(ids, count, error));
-    for (size_t i = 0; i < *count && i < capacity; i++)
-        TRY(device_describe(ids[i], &devices[i], error));
-    return CLPOOL_OK;
+    *count = 0;
+    roll_call_t roll = {0};
+    TRY(list_ids(roll.ids, &roll.count, error));
+    for (clpool_device device; call_next(&roll, &device); ++*count)
+        if (*count < capacity)
+            devices[*count] = device;
+    return require_any(&roll, error);
 }
 
 static bool contains_ignoring_case(const char *text, const char *part)
@@ -172,20 +200,22 @@ clpool_status clpool_device_find(const char *selector, clpool_device *device, cl
         selector = getenv("CLPOOL_DEVICE");
     if (!selector)
         selector = "";
-    cl_device_id ids[MAX_DEVICES];
-    size_t count;
-    TRY(list_ids(ids, &count, error));
+    roll_call_t roll = {0};
+    TRY(list_ids(roll.ids, &roll.count, error));
     char present[2048] = "";
     int64_t best = -1;
-    for (size_t i = 0; i < count; i++) {
-        clpool_device candidate;
-        TRY(device_describe(ids[i], &candidate, error));
+    clpool_device candidate;
+    for (size_t i = 0; call_next(&roll, &candidate); i++) {
         APPEND(present, "\n  %zu: %s (%s)", i, candidate.profile.name, candidate.profile.platform);
         if (matches(selector, i, &candidate.profile) && device_merit(&candidate.profile) > best) {
             best = device_merit(&candidate.profile);
             *device = candidate;
         }
     }
+    TRY(require_any(&roll, error));
+    if (roll.healthy < roll.count)
+        APPEND(present, "\n  and %zu left out, since %s", roll.count - roll.healthy,
+               roll.failure.message);
     if (best < 0)
         return FAIL(error, CLPOOL_NO_DEVICE, "no device matches '%s'. The devices are:%s", selector,
                     present);

@@ -3,6 +3,7 @@
 #include "convenience/group/shares.h"
 #include "reference/trial.h"
 #include "run/context.h"
+#include "run/device.h"
 #include "support/job.h"
 #include "support/support.h"
 #include "support/tensors.h"
@@ -10,6 +11,7 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 /* A device that dies after some launches. It either refuses the rest, or takes them and fails. */
 static struct {
@@ -20,6 +22,10 @@ static struct {
 
 /* Queues that take such transfers, and tell of their failure only through the event. */
 static cl_command_queue queue_losing_reads, queue_losing_writes;
+
+/* A device that answers no query, and one that takes its time over each launch. */
+static cl_device_id mute_device;
+static cl_context slow_context;
 
 #define REAL(function) (__extension__(__typeof__(function) *) dlsym(RTLD_NEXT, #function))
 
@@ -42,6 +48,8 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               cl_uint count, const cl_event *waits, cl_event *event)
 {
     cl_context context = context_of(queue);
+    if (context == slow_context)
+        nanosleep(&(struct timespec){.tv_nsec = 250000000}, NULL);
     for (size_t i = 0; i < 2; i++)
         if (dying[i].context == context && dying[i].launches_left-- <= 0)
             return dying[i].accepts && event ? fail_later(context, event) : CL_OUT_OF_RESOURCES;
@@ -68,6 +76,14 @@ cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool block
     return REAL(clEnqueueWriteBuffer)(queue, buffer, blocking, offset, size, memory, count, waits,
                                       event);
 }
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
+                       size_t *needed)
+{
+    if (device == mute_device)
+        return CL_OUT_OF_RESOURCES;
+    return REAL(clGetDeviceInfo)(device, name, size, value, needed);
+}
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 static clpool_group *test_group(void)
@@ -90,6 +106,8 @@ static void revive(void)
 {
     dying[0].context = dying[1].context = NULL;
     queue_losing_reads = queue_losing_writes = NULL;
+    mute_device = NULL;
+    slow_context = NULL;
 }
 
 typedef struct {
@@ -264,6 +282,47 @@ START_TEST(unaligned_host_memory_is_no_failure_of_a_device)
 }
 END_TEST
 
+START_TEST(a_slow_device_gets_no_share)
+{
+    const clpool_desc desc = eight_images();
+    slow_context = clpool_context_cl(clpool_group_context(test_group(), (size_t)_i));
+    group_job j = plan_job(&desc, CLPOOL_FORWARD, CLPOOL_SPLIT_IF_FASTER);
+    ck_assert_int_eq(placement(&j, (size_t)_i).images, 0);
+    clpool_group_plan_destroy(&j.plan);
+}
+END_TEST
+
+START_TEST(a_device_that_answers_no_query_is_left_out)
+{
+    const clpool_device *healthy =
+        clpool_context_device(clpool_group_context(test_group(), (size_t)(1 - _i)));
+    mute_device = clpool_context_device(clpool_group_context(test_group(), (size_t)_i))->id;
+    clpool_device found;
+    ASSERT_OK(clpool_device_find(healthy->profile.name, &found, &failure));
+    ck_assert_ptr_eq(found.id, healthy->id);
+    ASSERT_FAILS(clpool_device_find("abacus", &found, &failure), CLPOOL_NO_DEVICE, "1 left out");
+    clpool_group *group;
+    ASSERT_OK(clpool_group_create(&(clpool_group_params){.devices = "all"}, &group, &failure));
+    for (size_t i = 0; clpool_group_context(group, i); i++)
+        ck_assert_ptr_ne(clpool_context_device(clpool_group_context(group, i))->id, mute_device);
+    clpool_group_destroy(&group);
+}
+END_TEST
+
+START_TEST(the_default_device_is_the_one_with_the_best_memory)
+{
+    const clpool_profile rising[] = {
+        {.type = CL_DEVICE_TYPE_ACCELERATOR, .compute_units = 500},
+        {.type = CL_DEVICE_TYPE_CPU, .compute_units = 2},
+        {.type = CL_DEVICE_TYPE_CPU, .compute_units = 64},
+        {.type = CL_DEVICE_TYPE_GPU, .compute_units = 24, .shares_host_memory = true},
+        {.type = CL_DEVICE_TYPE_GPU, .compute_units = 8},
+    };
+    for (size_t i = 1; i < sizeof rising / sizeof *rising; i++)
+        ck_assert_int_gt(device_merit(&rising[i]), device_merit(&rising[i - 1]));
+}
+END_TEST
+
 START_TEST(lists_of_devices_are_checked)
 {
     clpool_group *group;
@@ -317,6 +376,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_lost_transfer_of_a_window_in_parts_is_redone, 0, 2);
     tcase_add_loop_test(tests, a_run_fails_when_every_device_has, 0, 3);
     tcase_add_test(tests, a_device_that_fails_while_it_is_timed_comes_last);
+    tcase_add_loop_test(tests, a_slow_device_gets_no_share, 0, 2);
+    tcase_add_loop_test(tests, a_device_that_answers_no_query_is_left_out, 0, 2);
+    tcase_add_test(tests, the_default_device_is_the_one_with_the_best_memory);
     tcase_add_test(tests, unaligned_host_memory_is_no_failure_of_a_device);
     tcase_add_test(tests, a_layer_that_one_device_cannot_serve_goes_elsewhere);
 }
