@@ -8,8 +8,10 @@
 /* Pieces that span this many windows along an axis spend little on their halos. */
 #define WINDOWS_PER_PIECE 4
 
-#define PAGE_BYTES 4096
+/* Touching a mapped file brings in about this much of it. */
+#define READ_AROUND_BYTES (64 << 10)
 #define MOST_PASSES_OVER_PAGES 4
+#define MANY_RUNS 1024
 
 static const view_t *larger_tensor(const problem_t *problem)
 {
@@ -81,11 +83,22 @@ bool cut_is_too_thin(const problem_t *problem, const int64_t counts[DIM_COUNT])
     const view_t *input = problem->backward ? &problem->target : &problem->source;
     const view_t *output = problem->backward ? &problem->source : &problem->target;
     const int64_t reads = saturating_product(view_elements(output), problem_taps(problem));
-    return channels_are_innermost(problem) &&
-           counts[DIM_C] < problem->geometry.channels / MOST_PASSES_OVER_PAGES &&
-           counts[DIM_C] * (int64_t)clpool_type_size(problem->type) <
-               PAGE_BYTES / MOST_PASSES_OVER_PAGES &&
-           problem_taps(problem) >= PAGE_BYTES && reads / 2 <= view_elements(input);
+    int64_t sources[DIM_COUNT];
+    int64_t targets[DIM_COUNT];
+    problem_piece_bounds(problem, counts, sources, targets);
+    const int64_t *piece = problem->backward ? targets : sources;
+    int order[DIM_COUNT];
+    view_order(input, order);
+    int cut = DIM_COUNT - 1;
+    while (cut > 0 && piece[order[cut]] >= input->size[order[cut]] / MOST_PASSES_OVER_PAGES)
+        cut--;
+    int64_t runs = 1;
+    for (int i = 0; i < cut; i++)
+        runs *= piece[order[i]];
+    const int64_t run = saturating_product(piece[order[cut]], llabs(input->pitch[order[cut]]));
+    return runs >= MANY_RUNS &&
+           run < READ_AROUND_BYTES / (int64_t)clpool_type_size(problem->type) &&
+           reads / 2 <= view_elements(input);
 }
 
 box_t box_of(const int64_t counts[DIM_COUNT])

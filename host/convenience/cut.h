@@ -18,8 +18,8 @@ bool cut_problem(const problem_t *problem, budget_t budget, int64_t counts[DIM_C
 /* In the larger tensor. */
 bool channels_are_innermost(const problem_t *problem);
 
-/* Whether windows that hardly overlap are so large that each piece holds a few bytes of every page.
- * Then each piece would read the whole tensor. */
+/* Whether windows that hardly overlap are so large that a piece is many short runs, of channels or
+ * of columns. Then each piece would read most of a mapped tensor. */
 bool cut_is_too_thin(const problem_t *problem, const int64_t counts[DIM_COUNT]);
 
 /* A box of these counts at the origin. */

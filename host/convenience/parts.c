@@ -10,9 +10,8 @@
 
 #include <stdlib.h>
 
-/* Forward, a block is one pixel, whose windows are shared out between about this many work-items.
- */
-#define FORWARD_SLICES 1024
+/* Forward, the windows that a block of sources meets are shared out between about so many items. */
+#define FORWARD_ITEMS 1024
 
 static const int natural_order[DIM_COUNT] = {DIM_N, DIM_C, DIM_D, DIM_H, DIM_W};
 
@@ -32,7 +31,7 @@ typedef struct {
 static clpool_status create_kernels(rig_t *rig, const clpool_plan *plan, clpool_error *error)
 {
     programs_t *programs = &plan->context->programs;
-    const request_t request = {.problem = &rig->problem, .device = &plan->profile};
+    const request_t request = {.problem = &plan->problem, .device = &plan->profile};
     selection_t generic;
     program_t program;
     TRY(select_variant(&request, generic_family.name, &generic, error));
@@ -52,11 +51,12 @@ static clpool_status allocate(rig_t *rig, cl_context context, int64_t bytes, clp
     const int64_t sums = max64(bytes / PART_SUM_BYTES, 1);
     const problem_t *problem = &rig->problem;
     rig->channels = channels_are_innermost(problem) ? min64(problem->geometry.channels, sums) : 1;
-    rig->part.slices = problem->backward
-                           ? 1
-                           : (int)clamp64(FORWARD_SLICES / rig->channels, 1, sums / rig->channels);
-    rig->targets_per_block = problem->backward ? sums : rig->channels;
     rig->capacity = max64(bytes / rig->call->source.element_size, 1);
+    const axis_t w = problem->geometry.w;
+    const int64_t columns = max64(min64(rig->capacity / rig->channels / w.window, w.outputs), 1);
+    const int64_t slices = problem->backward ? 1 : FORWARD_ITEMS / (columns * rig->channels);
+    rig->part.slices = (int)clamp64(slices, 1, sums / rig->channels);
+    rig->targets_per_block = sums / rig->part.slices;
     const size_t element_bytes = (size_t)(rig->capacity * rig->call->source.element_size);
     const size_t sum_bytes = (size_t)(rig->targets_per_block * rig->part.slices * PART_SUM_BYTES);
     cl_int code;
@@ -194,6 +194,14 @@ static clpool_status pool_blocks(rig_t *rig, clpool_error *error)
         TRY(pool_block(rig, &block, error));
     while (box_advance(&whole, first.count, natural_order, &block));
     return CLPOOL_OK;
+}
+
+clpool_status build_parts(const clpool_plan *plan, clpool_error *error)
+{
+    rig_t rig = {0};
+    const clpool_status status = create_kernels(&rig, plan, error);
+    release(&rig);
+    return status;
 }
 
 clpool_status run_in_parts(const clpool_plan *plan, const host_call_t *call, int64_t bytes,

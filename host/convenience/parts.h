@@ -2,7 +2,10 @@
 #ifndef CLPOOL_PARTS_H
 #define CLPOOL_PARTS_H
 
-#include "convenience/pieces.h"
+#include "convenience/call.h"
+
+/* Leaves the program that a plan's parts would need in its context's cache. */
+clpool_status build_parts(const clpool_plan *plan, clpool_error *error);
 
 /* No buffer will have more than `bytes`. The target must have elements. */
 clpool_status run_in_parts(const clpool_plan *plan, const host_call_t *call, int64_t bytes,

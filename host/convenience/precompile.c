@@ -2,6 +2,7 @@
 #include "clpool/blob.h"
 
 #include "base/error.h"
+#include "convenience/parts.h"
 #include "run/context.h"
 
 #include <stdlib.h>
@@ -20,7 +21,9 @@ static clpool_status gather_plan(gathering_t *gathering, const clpool_desc *desc
     const int64_t before = programs_uses(programs);
     clpool_plan *plan;
     TRY(clpool_plan_create(gathering->context, desc, params, &plan, error));
+    const clpool_status status = build_parts(plan, error);
     clpool_plan_destroy(&plan);
+    TRY(status);
     return programs_export(programs, before, &gathering->blob, &gathering->programs, error);
 }
 

@@ -24,6 +24,16 @@ typedef struct {
     double done;
 } watched_run;
 
+/* Of the latest run. */
+static const char *last_stand_in;
+static int started_before_first_end;
+
+static void note_stand_in(void *user, const char *variant)
+{
+    last_stand_in = variant;
+    started_before_first_end += ((watched_run *)user)->pieces == 0;
+}
+
 static void watch(void *user, double done)
 {
     watched_run *run = user;
@@ -39,7 +49,9 @@ static clpool_status run_watched(void *state, const void *input, void *output, c
                                       .output = output,
                                       .piece_bytes = run->piece_bytes,
                                       .progress = watch,
+                                      .stand_in = note_stand_in,
                                       .user = run};
+    started_before_first_end = 0;
     return clpool_run_with(run->plan, &params, error);
 }
 
@@ -149,6 +161,28 @@ START_TEST(huge_windows_over_interleaved_channels_are_read_once)
 }
 END_TEST
 
+START_TEST(tall_windows_side_by_side_are_read_once)
+{
+    const clpool_desc desc = {.ndim = 4, .shape = {1, 1, 2000, 40}, .adaptive_output = {1, 40}};
+    rng r = test_seed();
+    pretend(1 << 30, true);
+    /* A piece would hold one column, and a part holds 50 rows of them all. */
+    ck_assert_int_eq(try_layer(&desc, shared_programs("generic", CLPOOL_FORWARD), 8000 + 80, &r),
+                     40);
+    ck_assert_str_eq(last_stand_in, "generic_parts");
+}
+END_TEST
+
+START_TEST(a_piece_starts_before_the_one_before_it_is_waited_for)
+{
+    rng r = test_seed();
+    pretend(1 << 30, false);
+    ck_assert_int_gt(try_layer(&padded_layer, shared_programs("generic", CLPOOL_FORWARD), 512, &r),
+                     2);
+    ck_assert_int_eq(started_before_first_end, 2);
+}
+END_TEST
+
 START_TEST(a_plane_past_the_buffer_limit_needs_few_programs)
 {
     clpool_desc desc = padded_layer;
@@ -231,6 +265,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, windows_past_the_buffer_limit_are_summed_in_parts, 0,
                         full_run() ? 7 + CLPOOL_TYPE_COUNT : 2);
     tcase_add_test(tests, the_mean_of_a_huge_plane_keeps_its_accuracy);
+    tcase_add_test(tests, tall_windows_side_by_side_are_read_once);
+    tcase_add_test(tests, a_piece_starts_before_the_one_before_it_is_waited_for);
     tcase_add_test(tests, huge_windows_over_interleaved_channels_are_read_once);
     tcase_add_loop_test(tests, a_plane_past_the_buffer_limit_needs_few_programs, 0, 2);
     tcase_add_loop_test(tests, whole_images_run_on_the_plans_own_kernel, 0, 2);
