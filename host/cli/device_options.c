@@ -60,6 +60,15 @@ clpool_context *open_context(const device_options *options)
     return context;
 }
 
+static bool has_accelerator(const clpool_group *group)
+{
+    for (size_t i = 0; clpool_group_context(group, i); i++)
+        if (clpool_context_device(clpool_group_context(group, i))->profile.type &
+            CL_DEVICE_TYPE_ACCELERATOR)
+            return true;
+    return false;
+}
+
 clpool_group *open_group(const device_options *options, const char *list)
 {
     if (list && options->device)
@@ -74,6 +83,9 @@ clpool_group *open_group(const device_options *options, const char *list)
     clpool_group *group;
     clpool_error error;
     require(clpool_group_create(&params, &group, &error), &error);
+    if (options->image && !only && !has_accelerator(group))
+        fprintf(stderr, "clpool: none of the devices is an FPGA, so %s is not used\n",
+                options->image);
     clpool_context_destroy(&only);
     return group;
 }

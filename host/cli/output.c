@@ -86,6 +86,20 @@ static void open_draft(output_file *output, const struct stat *existing)
     output->content.mapped = true;
 }
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+void refuse_same_file(const char *input, const char *output)
+{
+    struct stat read;
+    struct stat written;
+    if (stat(input, &read) == 0 && stat(output, &written) == 0 && S_ISREG(read.st_mode) &&
+        is_same_file(&read, &written))
+        fail("the output, %s, would replace the input", output);
+}
+
 output_file output_open(const char *path, size_t size)
 {
     output_file output = {.path = path, .content.size = size};
@@ -93,7 +107,9 @@ output_file output_open(const char *path, size_t size)
     if (stat(path, &existing) != 0) {
         check(errno == ENOENT && *path, &output);
         open_draft(&output, NULL);
-    } else if (S_ISREG(existing.st_mode)) {
+        return output;
+    }
+    if (S_ISREG(existing.st_mode)) {
         check(access(path, W_OK) == 0, &output);
         open_draft(&output, &existing);
     } else {
@@ -101,6 +117,9 @@ output_file output_open(const char *path, size_t size)
         check(output.descriptor >= 0, &output);
         output.content = block_create(size);
     }
+    struct stat stream;
+    if (fstat(STDOUT_FILENO, &stream) == 0 && is_same_file(&existing, &stream))
+        dup2(STDERR_FILENO, STDOUT_FILENO);
     return output;
 }
 

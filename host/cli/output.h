@@ -13,9 +13,13 @@ typedef struct {
     int descriptor;
 } output_file;
 
-/* Reserves the space, so that a full disk fails here. One file can be open at a time. */
+/* Reserves the space, so that a full disk fails here. One file can be open at a time. If it is
+ * standard output, what the command prints from then on goes to stderr. */
 output_file output_open(const char *path, size_t size);
 void output_commit(output_file *output);
+
+/* For a command whose output is of another kind than its input. */
+void refuse_same_file(const char *input, const char *output);
 
 void write_file(const char *path, const void *bytes, size_t size);
 

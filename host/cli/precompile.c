@@ -123,6 +123,7 @@ static int run(char **words)
     if (parse_options(&precompile_command, groups, words, 1) == 0 || !s.output)
         fail_usage(
             "give a layer file and an output, as in `clpool precompile net.json -o net.blob`");
+    refuse_same_file(words[0], s.output);
     layer_file file = layer_file_read(words[0]);
     clpool_plan_params params = plan_params(&s.plan);
     clpool_context *context = open_context(&s.device);

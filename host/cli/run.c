@@ -10,8 +10,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* From here up a tensor is taken for a real layer, whose compile the disk cache will repay. */
 #define SPECIALISE_FROM_ELEMENTS (INT64_C(1) << 20)
@@ -80,14 +78,6 @@ static clpool_resolved describe(const settings *s, const npy_tensor *input, cons
     return layer;
 }
 
-static bool is_standard_output(const char *path)
-{
-    struct stat file;
-    struct stat stream;
-    return stat(path, &file) == 0 && fstat(STDOUT_FILENO, &stream) == 0 &&
-           file.st_dev == stream.st_dev && file.st_ino == stream.st_ino;
-}
-
 static clpool_split split_rule(const settings *s)
 {
     static const char *const rules[] = {"if-faster", "never", "always", NULL};
@@ -154,12 +144,9 @@ static void pool_file(const settings *s, run_summary *summary)
                               ? CLPOOL_RUNTIME
                               : CLPOOL_SPECIALISED;
 
-    const bool shares_stream = is_standard_output(s->output);
     const tensor_layout written = layout_written(&summary->layer, params->direction);
     void *target;
     output_file output = npy_create(s->output, &input, written.shape, written.elements, &target);
-    if (shares_stream) /* the summary must not end up within the tensor */
-        dup2(STDERR_FILENO, STDOUT_FILENO);
     pool(s, &input, &output, target, summary);
     output_commit(&output);
     npy_close(&input);

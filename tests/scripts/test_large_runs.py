@@ -44,6 +44,12 @@ def test_the_environment_can_name_a_group_and_an_option_overrules_it(files):
     assert "not both" in refusal("run", *files, "--device", "0", "--devices", "0", status=2)
 
 
+def test_a_group_with_no_fpga_says_that_its_image_is_not_used(files):
+    result = clpool("run", *files, *GENERIC, "--devices", "cpu", "--image", "pool.aocx")
+    assert "pool.aocx is not used" in result.stderr
+    check_output(files)
+
+
 @pytest.mark.parametrize("dtype", ["<f4", ">f4"])
 def test_memory_does_not_follow_the_size_of_the_file(tmp_path, dtype):
     if os.environ.get("CLPOOL_TEST_FULL") != "1":

@@ -93,3 +93,28 @@ def test_a_wrong_range_is_refused(tmp_path, smallest, words):
     layers = write_layers(tmp_path / "net.json", min_shape=smallest)
     assert words in refusal("precompile", layers, "-o", tmp_path / "net.blob")
     assert not (tmp_path / "net.blob").exists()
+
+
+def test_a_blob_serves_a_window_that_goes_in_parts(tmp_path):
+    shape = (1, 1, 17 << 20)
+    mean = {"shape": shape, "min_shape": shape, "args": {"kernel_size": shape[2]}}
+    clpool("precompile", write_layers(tmp_path / "net.json", **mean), "-o", tmp_path / "net.blob")
+    np.save(tmp_path / "in.npy", np.full(shape, 3, "float32"))
+    files = [tmp_path / "in.npy", "-o", tmp_path / "out.npy", "--blob", tmp_path / "net.blob"]
+    layer = ["--like", "pytorch", f"kernel_size={shape[2]}"]
+    summary = clpool("run", *files, *layer, "--no-compile", "--cache-dir", "off", "--json")
+    assert json.loads(summary.stdout)["piece_variants"] == ["generic_parts"]
+    np.testing.assert_allclose(np.load(tmp_path / "out.npy"), [[[3]]], rtol=1e-5)
+
+
+def test_the_layer_file_is_not_replaced_by_its_blob(tmp_path):
+    path = write_layers(tmp_path / "net.json")
+    assert "would replace the input" in refusal("precompile", path, "-o", path)
+    assert json.loads(path.read_text())["version"] == 1
+
+
+def test_a_blob_can_go_through_a_pipe(blob, tmp_path):
+    piped = clpool("precompile", blob.with_name("net.json"), "-o", "/dev/stdout", text=False)
+    (tmp_path / "net.blob").write_bytes(piped.stdout)
+    summary = json.loads(clpool(*run_words(tmp_path, tmp_path / "net.blob")).stdout)
+    assert summary["cache"]["blob_hits"] == 1
