@@ -1,6 +1,7 @@
 """The Python package's Group, on two PoCL devices."""
 
 import os
+import pickle
 import sys
 
 import numpy as np
@@ -29,6 +30,14 @@ def test_a_plan_splits_its_batch_and_says_so():
     for x in (X, X[:1], X[:0], X[::-1, :, ::-1], np.asfortranarray(X)):
         np.testing.assert_allclose(plan(x), halved(x) if len(x) else x[..., :4], rtol=1e-5)
     np.testing.assert_allclose(plan.backward(X[..., :4]), X[..., :4].repeat(2, -1) / 2)
+
+
+def test_a_plan_on_a_group_can_be_pickled():
+    plan = clpool.Plan(X.shape, X.dtype, device=clpool.Group([1, 0], split="always"), **LAYER)
+    twin = pickle.loads(pickle.dumps(plan))
+    assert [part.device for part in twin.placement] == [part.device for part in plan.placement]
+    assert all(part.images for part in twin.placement)
+    np.testing.assert_allclose(twin(X), halved(X), rtol=1e-5)
 
 
 def test_a_one_shot_call_takes_a_group():

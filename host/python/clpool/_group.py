@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from typing import Literal, cast
 
 from . import _native
@@ -43,6 +44,12 @@ class Group:
         group, names = _native.create_group(listed, image, blob, no_compile)
         self.devices = tuple(names)
         self._context = cast("_native.Context", (group, SPLITS.index(split)))
+        self._create = partial(
+            Group, listed, split=split, image=image, blob=blob, no_compile=no_compile
+        )
+
+    def __reduce__(self) -> tuple[partial[Group], tuple[()]]:
+        return self._create, ()
 
     def __repr__(self) -> str:
         return f"Group({list(self.devices)})"

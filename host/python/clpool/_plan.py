@@ -40,7 +40,7 @@ class Placement(NamedTuple):
     images: int  # its share of the plan's batch
     seconds: float  # estimated for that whole batch on it alone; 0 if it was not timed
     reason: str
-    failures: int  # of its runs so far
+    failures: int  # of its dense forward runs so far
     last_failure: str
 
 
