@@ -288,6 +288,21 @@ START_TEST(backward_is_the_same_in_both_layouts)
 }
 END_TEST
 
+/* The output is a quarter of the input. */
+static void enqueue_on_whole_buffers(clpool_plan *plan, void *input, size_t bytes, void *output)
+{
+    cl_context context = clpool_context_cl(test_context());
+    const clpool_enqueue_params params = {
+        .input = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, bytes, input, NULL),
+        .output = test_buffer(output, bytes / 4)};
+    ASSERT_OK(clpool_enqueue(plan, &params, &failure));
+    ck_assert_int_eq(clEnqueueReadBuffer(clpool_context_queue(test_context()), params.output,
+                                         CL_TRUE, 0, bytes / 4, output, 0, NULL, NULL),
+                     CL_SUCCESS);
+    clReleaseMemObject(params.input);
+    clReleaseMemObject(params.output);
+}
+
 START_TEST(planes_past_two_billion_elements_keep_their_constants)
 {
     const int64_t planes = 2049;
@@ -305,7 +320,13 @@ START_TEST(planes_past_two_billion_elements_keep_their_constants)
     for (int family = 0; family < FAMILY_COUNT; family++) {
         const clpool_plan_params params = {
             .kernels = test_families[family], .binding = CLPOOL_SPECIALISED, .aligned = true};
-        int8_t *output = pooled(&desc, params, input);
+        clpool_plan *plan;
+        ASSERT_OK(clpool_plan_create(test_context(), &desc, &params, &plan, &failure));
+        ck_assert_str_eq(clpool_plan_choice(plan)->family, params.kernels);
+        ck_assert_int_eq(clpool_plan_choice(plan)->launches, 1);
+        int8_t *output = constant_tensor(CLPOOL_INT8, planes * area / 4, -1);
+        enqueue_on_whole_buffers(plan, input, (size_t)(planes * area), output);
+        clpool_plan_destroy(&plan);
         for (int64_t plane = 0; plane < planes; plane++)
             ck_assert_msg(
                 memcmp(output + plane * area / 4, input + plane * area, (size_t)area / 4) == 0,

@@ -193,17 +193,17 @@ static int64_t heap_bytes(void)
     return (int64_t)(heap.uordblks + heap.hblkhd);
 }
 
-/* Now and then a run goes in pieces, or is planned anew. */
+/* A fifth of the runs go in pieces, and another fifth are planned anew. */
 static void run_many(clpool_plan *plan, const host_job *j, int count)
 {
     const clpool_plan_params params = shared_programs("generic", CLPOOL_FORWARD);
     clpool_status status = CLPOOL_OK;
     for (int i = 0; i < count && status == CLPOOL_OK; i++) {
         const clpool_run_params run = {
-            .input = j->input, .output = j->output, .piece_bytes = i % 50 ? 0 : 16};
-        status = i % 50 == 1 ? clpool_pool(test_context(), &j->layer.desc, &params, j->input,
-                                           j->output, &failure)
-                             : clpool_run_with(plan, &run, &failure);
+            .input = j->input, .output = j->output, .piece_bytes = i % 5 ? 0 : 32};
+        status = i % 5 == 1 ? clpool_pool(test_context(), &j->layer.desc, &params, j->input,
+                                          j->output, &failure)
+                            : clpool_run_with(plan, &run, &failure);
     }
     ASSERT_OK(status);
 }
@@ -222,7 +222,7 @@ START_TEST(memory_stays_flat_over_many_runs)
     const int64_t growth = heap_bytes() - before;
     printf("the heap grew by %lld bytes over %d runs\n", (long long)growth, runs);
     /* The smallest block that a run could leak takes 32. */
-    ck_assert_int_lt(growth, 8 * runs);
+    ck_assert_int_lt(growth, 16 * runs / 5);
     ck_assert_msg(host_job_end(&j), "%s", failure.message);
     clpool_plan_destroy(&plan);
 }
