@@ -60,12 +60,12 @@ static void format_cell(const picture *p, int plane, int row, int column, char *
 {
     const int64_t at[] = {p->shown[0].outputs[plane], p->shown[1].outputs[row],
                           p->shown[2].outputs[column]};
-    const double divisor = divisor_at(p->layer, at + CLPOOL_MAX_RANK - p->rank);
+    const double divisor = divisor_at(p->layer, &at[CLPOOL_MAX_RANK - p->rank]);
     if (!p->pool) {
         snprintf(cell, CELL_CAPACITY, "%.0f", divisor);
         return;
     }
-    const double theirs = divisor_at(p->pool, at + CLPOOL_MAX_DIMS - p->pool->desc.ndim);
+    const double theirs = divisor_at(p->pool, &at[CLPOOL_MAX_DIMS - p->pool->desc.ndim]);
     if (divisor == 0)
         snprintf(cell, CELL_CAPACITY, "%s", p->layer->desc.empty == CLPOOL_NAN ? "NaN" : "0");
     else if (theirs == divisor || divisor == 1)

@@ -7,6 +7,7 @@ that the failure names; give it to the target's program to replay it.
 import os
 import runpy
 import subprocess
+import sys
 
 import pytest
 from command_line import BUILD, ROOT
@@ -22,6 +23,7 @@ SUITES = {
     "address": ["resolve", "buffers", "programs", "queues", "pieces", "group", "limits", "faults"],
     "thread": ["queues", "group", "endurance"],
 }
+COMMAND_TESTS = ["command_line", "run", "large_runs", "precompile", "explain", "tune", "generate"]
 
 
 def run(*words, **options):
@@ -46,18 +48,33 @@ def build(kind, *targets):
     return folder / "bin"
 
 
-@pytest.mark.parametrize(("kind", "suite"), [(k, s) for k in SUITES for s in SUITES[k]])
-def test_a_suite_is_clean(kind, suite, tmp_path):
+@pytest.fixture
+def env(tmp_path):
     # The runtime and its compiler keep memory until the process ends. The `faults` suite accounts
     # for the OpenCL objects that this hides.
     (tmp_path / "leaks").write_text("leak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libstdc++\n")
-    env = os.environ | {
+    return os.environ | {
         "CLPOOL_TEST_FULL": "0",
-        "LSAN_OPTIONS": f"suppressions={tmp_path / 'leaks'}",
-        "ASAN_OPTIONS": "use_sigaltstack=0",  # LLVM puts in a stack of its own
+        "LSAN_OPTIONS": f"suppressions={tmp_path / 'leaks'}:print_suppressions=0",
+        "ASAN_OPTIONS": "use_sigaltstack=0:exitcode=99",  # LLVM puts in a stack of its own
+        "UBSAN_OPTIONS": "exitcode=99",
         "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
     }
+
+
+@pytest.mark.parametrize(("kind", "suite"), [(k, s) for k in SUITES for s in SUITES[k]])
+def test_a_suite_is_clean(kind, suite, env, tmp_path):
     run(build(kind, f"test_{suite}") / f"test_{suite}", env=env, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("script", COMMAND_TESTS)
+def test_the_command_is_clean(script, env):
+    env["CLPOOL_BUILD_DIR"] = str(build("address", "clpool_cli").parent)
+    env["PYTHONPATH"] = str(ROOT / "tests" / "scripts")
+    # A command that fails just exits, and it handles a mapped file that shrinks by itself.
+    env["ASAN_OPTIONS"] += ":detect_leaks=0:handle_sigbus=0"
+    [tests] = ROOT.glob(f"tests/*/test_{script}.py")
+    run(sys.executable, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider", tests, env=env)
 
 
 def test_every_fuzz_target_has_seeds():
