@@ -27,7 +27,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
     geometry_t *g = &recipe->geometry;
-    if (problem->backward || axis_has_real_padding(g->w))
+    if (problem->backward || repeats_values(problem))
         return "it takes forward layers with zero padding only";
     if (!channels_adjoin(g) || g->channels < FEWEST_LANES)
         return "it needs 4 or more adjacent channels";

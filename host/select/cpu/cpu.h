@@ -64,6 +64,9 @@ bool is_dense_from(const view_t *view, int first_dim);
 /* Whether a negative pad hides any input. */
 bool is_cropped(const problem_t *problem);
 
+/* Whether any window reads replicated or reflected padding. */
+bool repeats_values(const problem_t *problem);
+
 /* Whether channels are adjacent in both tensors. */
 bool channels_adjoin(const geometry_t *g);
 

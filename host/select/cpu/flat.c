@@ -48,8 +48,11 @@ static const char *propose(const request_t *request, recipe_t *recipe)
         return "the window is wider than a vector";
     plan_launch(request, recipe, g->channels * volume);
     /* Past five taps an axis, the masks outnumber the registers. */
-    const double per_vector =
-        (g->w.window > 5 ? 1.6 : 1) * (1 + 0.9 * g->d.window * g->h.window + 0.7 * g->w.window);
+    const double norms = g->w.divisor_mode == DIVISOR_EXCLUDE_PAD && !axis_has_real_padding(g->w)
+                             ? 0.4 * (g->d.window + g->h.window + g->w.window)
+                             : 0;
+    const double per_vector = (g->w.window > 5 ? 1.6 : 1) *
+                              (1 + 0.9 * g->d.window * g->h.window + 0.7 * g->w.window + norms);
     set_cost(request, recipe, per_vector * (double)(g->channels * volume) / recipe->lanes);
     return NULL;
 }

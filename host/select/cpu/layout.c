@@ -20,6 +20,11 @@ bool is_cropped(const problem_t *problem)
     return false;
 }
 
+bool repeats_values(const problem_t *problem)
+{
+    return axis_has_real_padding(problem->geometry.w) && problem_leaves_input(problem);
+}
+
 bool channels_adjoin(const geometry_t *g)
 {
     return g->source.c == 1 && g->target.c == 1;
@@ -44,7 +49,7 @@ static bool spans_whole_rows(const problem_t *problem, const geometry_t *g)
     const axis_t h = g->h;
     const int64_t longest =
         max64(max64(h.size, axis_end(h, h.outputs - 1)) + h.pad_begin + h.pad_end, h.stride);
-    return !w.adaptive && !axis_has_real_padding(w) && w.outputs == 1 && w.window == w.size &&
+    return !w.adaptive && !repeats_values(problem) && w.outputs == 1 && w.window == w.size &&
            w.dilation == 1 && h.dilation == 1 && w.pad_begin == 0 &&
            w.crop_begin + w.crop_end + h.crop_begin + h.crop_end == 0 &&
            (h.size == 1 || input->h == w.size * input->w) &&

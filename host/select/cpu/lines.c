@@ -90,6 +90,8 @@ static double estimate_cycles(const problem_t *problem, const geometry_t *g, boo
         along = 100;
     else if (!steps_evenly)
         along += 30;
+    else if (pixel_vectors < 1 && g->source.w == 1 && g->w.stride == 1 && g->w.window <= 32)
+        along = 2 + lesser(g->w.window, 4); /* by doubling */
     return target_rows(problem, g) *
            (25 + down + along * (sources > targets && !g->w.adaptive ? sources : targets));
 }

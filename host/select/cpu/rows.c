@@ -48,8 +48,9 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     plan_launch(request, recipe,
                 (int64_t)g->channels * g->d.outputs * ceil_div(g->h.outputs, band_height) * tiles);
     const double per_input = g->d.window * g->h.window + 0.5 * (g->w.stride - 1);
-    const double per_row =
-        4 + (double)ceil_div(inputs, lanes) * per_input + (double)steps * (1 + 0.6 * g->w.window);
+    const double per_row = (request->specialised ? 4 : 16) +
+                           (double)ceil_div(inputs, lanes) * per_input +
+                           (double)steps * (1 + 0.6 * g->w.window);
     set_cost(request, recipe, g->channels * target_rows(request->problem, g) * per_row);
     return NULL;
 }

@@ -10,7 +10,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
     geometry_t *g = &recipe->geometry;
-    if (problem->backward || axis_has_real_padding(g->w))
+    if (problem->backward || repeats_values(problem))
         return "it takes forward layers with zero padding only";
     merge_whole_rows(problem, g);
     const bool interleaved = g->source.c == 1 && g->source.w == g->channels;
