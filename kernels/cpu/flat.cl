@@ -1,9 +1,9 @@
 /* Small windows of stride 1 whose output has the shape of the input, over dense planes, forward.
  *
  * Each tap is then a fixed distance from its output, so the whole batch is one flat array, and
- * every vector is full however narrow the planes are. An item sums each vector over the window's
- * depth and height, and gets the taps of the width by shifting those sums between lanes. Each lane
- * tracks its place in its plane, to find the taps that cross an edge.
+ * every vector is full however narrow the planes are. An item sums a chunk over the window's
+ * depth, then each vector of that over the height, and gets the taps of the width by shifting those
+ * sums between lanes. Each lane tracks its place in its plane, to find the taps that cross an edge.
  *
  * The dilation is 1, and reflected padding is as long at both ends. Vectors are aligned to the
  * output.
@@ -15,9 +15,14 @@
 
 #define MAX_TAPS 17 /* along an axis */
 
-/* Phases drift by up to 2^-32 a step. In this many, that is far less than half an element of the
- * largest volume, which has 2^20. */
-#define CHUNK (1024 * LANES)
+/* Phases drift by up to 2^-32 a step, so they are set afresh for each chunk of this many vectors.
+ * That is far less than half an element of the largest volume, which has 2^20. */
+#define CHUNK_VECTORS 1024
+
+/* Likewise where a chunk is first summed over the depth, and the most that its taps reach beyond.
+ */
+#define DEEP_CHUNK_VECTORS 128
+#define MARGIN_VECTORS 64
 
 typedef PASTE(u, MASK) phase_t;
 typedef PASTE(PASTE(u, MASK), LANES) phase_tv;
@@ -137,19 +142,42 @@ INLINE sum_tv axis_norms(flat_axis_t a, phase_tv phases)
     return norms;
 }
 
-INLINE sum_tv column_sums(geometry_t g, const job_t *job, index_t x, place_t place, bool guarded)
+INLINE sum_tv input_at(geometry_t g, const job_t *job, index_t x, bool guarded)
 {
-    sum_tv planes[MAX_TAPS];
-    FOR_EACH (i, g.d.window) {
-        sum_tv rows[MAX_TAPS];
-        FOR_EACH (j, g.h.window) {
-            const index_t at = x + tap_distance(depth_of(g), i) + tap_distance(height_of(g), j);
-            rows[j] = guarded ? widenv(load_within(job->input, at, 0, job->length), g.scaling)
-                              : load_sumv(job->input + at, g.scaling);
-        }
-        planes[i] = window_sum(height_of(g), place.h, rows);
+    return guarded ? widenv(load_within(job->input, x, 0, job->length), g.scaling)
+                   : load_sumv(job->input + x, g.scaling);
+}
+
+INLINE bool is_deep(geometry_t g)
+{
+    return g.d.window > 1;
+}
+
+/* Fills `sums` with the inputs of [x, end), summed over the window's depth. */
+INLINE void sum_depth(geometry_t g, const job_t *job, index_t x, index_t end, sum_tv *sums,
+                      bool guarded)
+{
+    const flat_axis_t depth = depth_of(g);
+    for (phase_tv phases = phases_at(depth, x); x < end; x += LANES) {
+        sum_tv planes[MAX_TAPS];
+        FOR_EACH (i, g.d.window)
+            planes[i] = input_at(g, job, x + tap_distance(depth, i), guarded);
+        *sums++ = window_sum(depth, phases, planes);
+        phases += phase_at(depth, 2 * LANES);
     }
-    return window_sum(depth_of(g), place.d, planes);
+}
+
+/* `deep` is x's place in what sum_depth() left. */
+INLINE sum_tv column_sums(geometry_t g, const job_t *job, index_t x, const sum_t *deep,
+                          place_t place, bool guarded)
+{
+    sum_tv rows[MAX_TAPS];
+    FOR_EACH (j, g.h.window) {
+        const int distance = tap_distance(height_of(g), j);
+        rows[j] = is_deep(g) ? *(const unaligned_sum_tv *)(deep + distance)
+                             : input_at(g, job, x + distance, guarded);
+    }
+    return window_sum(height_of(g), place.h, rows);
 }
 
 INLINE sum_tv column_norms(geometry_t g, place_t place)
@@ -171,16 +199,23 @@ INLINE void pool_chunk(geometry_t g, const job_t *job, index_t x, index_t end, b
 {
     const int farthest =
         tap_distance(depth_of(g), g.d.window - 1) + tap_distance(height_of(g), g.h.window - 1);
+    const int before = divide_up(-tap_distance(height_of(g), 0), LANES) + 1;
+    const int after = tap_distance(height_of(g), g.h.window - 1) + LANES;
+    sum_tv depth_sums[DEEP_CHUNK_VECTORS + MARGIN_VECTORS];
+    const sum_t *deep = (const sum_t *)(depth_sums + (is_deep(g) ? before : 1));
+    if (is_deep(g))
+        sum_depth(g, job, x - before * LANES, end + after + LANES - 1, depth_sums, guarded);
     place_t place = {phases_at(width_of(g), x - LANES), phases_at(height_of(g), x - LANES),
                      phases_at(depth_of(g), x - LANES)};
-    neighbours_t sums = {.here = column_sums(g, job, x - LANES, place, guarded)};
+    neighbours_t sums = {.here = column_sums(g, job, x - LANES, deep - LANES, place, guarded)};
     place = next_place(g, place);
-    sums.after = column_sums(g, job, x, place, guarded);
+    sums.after = column_sums(g, job, x, deep, place, guarded);
     sum_tv norms = column_norms(g, place);
     for (; x < end; x += LANES) {
         const place_t next = next_place(g, place);
-        fetch_ahead(job->input + x + farthest + LEAD);
-        advance(&sums, column_sums(g, job, x + LANES, next, guarded));
+        fetch_ahead(job->input + x + farthest + LEAD + (is_deep(g) ? LEAD / 2 : 0));
+        deep += is_deep(g) ? LANES : 0;
+        advance(&sums, column_sums(g, job, x + LANES, deep, next, guarded));
         const element_tv means = means_at(g, sums, norms, place);
         norms = column_norms(g, next);
         if (guarded)
@@ -193,8 +228,9 @@ INLINE void pool_chunk(geometry_t g, const job_t *job, index_t x, index_t end, b
 
 INLINE void pool_range(geometry_t g, const job_t *job, index_t x, index_t end, bool guarded)
 {
-    for (; x < end; x += CHUNK)
-        pool_chunk(g, job, x, min(x + CHUNK, end), guarded);
+    const int chunk = (is_deep(g) ? DEEP_CHUNK_VECTORS : CHUNK_VECTORS) * LANES;
+    for (; x < end; x += chunk)
+        pool_chunk(g, job, x, min(x + chunk, end), guarded);
 }
 
 /* Out of line, or its calls would cost the main loop its registers. */
@@ -211,7 +247,7 @@ CPU_KERNEL pool(POOL_PARAMETERS)
                        batch * g.channels * period(depth_of(g)), outgrows_cache(g, batch)};
     const int line = LINE_ELEMENTS;
     const int reach =
-        (g.d.window - 1) * depth_of(g).pitch + (g.h.window - 1) * g.w.size + 2 * LANES;
+        (g.d.window - 1) * depth_of(g).pitch + (g.h.window - 1) * g.w.size + 3 * LANES;
     /* The middle is whole lines of the output, whose taps are all in the input. */
     const index_t skew = (index_t)((size_t)job.output / sizeof(element_t) % line);
     const index_t middle = min((reach + skew + line - 1) / line * line - skew, job.length);

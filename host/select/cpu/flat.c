@@ -2,6 +2,7 @@
 
 /* As in the kernel. */
 #define MAX_TAPS 17
+#define MARGIN_VECTORS 64
 #define LARGEST_VOLUME (1 << 20)
 
 /* Whether the output has the input's shape, and include_pad counts every tap. */
@@ -46,13 +47,17 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     recipe->lanes = native_lanes(request);
     if (g->w.window > recipe->lanes)
         return "the window is wider than a vector";
+    if (g->d.window > 1 &&
+        divide_up((g->h.window - 1) * g->w.size, recipe->lanes) + 4 > MARGIN_VECTORS)
+        return "the rows under a deep window are too long";
     plan_launch(request, recipe, g->channels * volume);
     /* Past five taps an axis, the masks outnumber the registers. */
     const double norms = g->w.divisor_mode == DIVISOR_EXCLUDE_PAD && !axis_has_real_padding(g->w)
                              ? 0.4 * (g->d.window + g->h.window + g->w.window)
                              : 0;
-    const double per_vector = (g->w.window > 5 ? 1.6 : 1) *
-                              (1 + 0.9 * g->d.window * g->h.window + 0.7 * g->w.window + norms);
+    const double loads = g->h.window + (g->d.window > 1 ? g->d.window + 1 : 0);
+    const double per_vector =
+        (g->w.window > 5 ? 1.6 : 1) * (1 + 0.9 * loads + 0.7 * g->w.window + norms);
     set_cost(request, recipe, per_vector * (double)(g->channels * volume) / recipe->lanes);
     return NULL;
 }
