@@ -9,7 +9,7 @@
  * dilation is 1.
  *
  * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2 -DCLPOOL_WINDOW=3,1,1
- * Lint with: -DCLPOOL_PLANES=1 -DCLPOOL_ROWS=2 -DCLPOOL_OPEN=64
+ * Lint with: -DCLPOOL_PLANES=1 -DCLPOOL_ROWS=2 -DCLPOOL_OPEN=64 -DCLPOOL_PACED=1
  */
 #include "cpu/work.h"
 
@@ -41,6 +41,7 @@ typedef struct {
     global element_t *output;      /* the corner */
     sum_t norms[STRIP_ROWS];       /* of all but the width */
     lead_t input_lead, output_lead;
+    int zero; /* for wait_for() */
     bool fetches, streaming;
     bool inside; /* every row of the strip is in the tensors */
 } strip_t;
@@ -197,13 +198,16 @@ INLINE void march(geometry_t g, strip_t strip, sums_t *windows, bool inside)
 {
     const int channels = lesser(TILE_CHANNELS(g), g.channels - strip.corner.c);
     strip.inside = inside;
+    int wait = 0;
     for (int step = -open_windows(g); step < strip.width; step++) {
         sums_t *open = windows;
         for (int done = 0; done < channels; done += LANES, open += open_windows(g)) {
             const int c = g.channels % LANES == 0 ? done : lesser(done, channels - LANES);
-            const sums_t sums = close_window(g, &strip, step, c, open);
-            if (strip.fetches && done % LINE_ELEMENTS == 0)
+            const sums_t sums = close_window(g, &strip, step, c + wait, open);
+            if (strip.fetches && done % LINE_ELEMENTS == 0) {
                 fetch_step(g, &strip, step, c);
+                wait = CLPOOL_PACED ? wait_for(sums.of[STRIP_ROWS - 1], strip.zero) : 0;
+            }
             if (step >= 0)
                 write_column(g, &strip, step, c, sums);
         }
@@ -262,6 +266,7 @@ CPU_KERNEL pool(POOL_PARAMETERS)
                                                g.w.stride * TILE_CHANNELS(g));
     target += target_offset;
     strip_t strip = {
+        .zero = argument.channels < 0,
         .fetches = outgrows_cache(g, batch),
         .streaming = should_stream(g, batch, target, g.channels | g.target.w | TILE_CHANNELS(g))};
     for (cursor_t unit = first_strip(g, batch); unit.left > 0;) {

@@ -37,6 +37,14 @@ INLINE bool outgrows_cache(geometry_t g, index_t batch)
            batch * (g.source.n + g.target.n) >= STREAMING_BYTES / (index_t)sizeof(element_t);
 }
 
+/* Gives 0, but not before `sums` is known, for a `zero` that the compiler cannot see through. Added
+ * to later addresses, it keeps a core from running ahead. Where most loads hit the second level of
+ * cache and the rest wait on memory, that is up to a quarter faster than letting them queue. */
+INLINE int wait_for(sum_tv sums, int zero)
+{
+    return (int)PASTE(as_, MASK)(sums.x) & zero;
+}
+
 INLINE bool fills_lines(index_t elements)
 {
     return elements * sizeof(element_t) % LINE_BYTES == 0;

@@ -56,6 +56,16 @@ INLINE int inner_steps(geometry_t g)
     return lesser(input_length(g) / (g.w.stride * LANES) - 1, output_length(g) / LANES);
 }
 
+/* The lead of vector x in the i-th of the rows that an output row is the first to read. If those
+ * are one run, it is fetched from first to last, which memory serves faster. Working that out at
+ * run time costs more than it gains. */
+INLINE index_t lead_at(geometry_t g, const row_t *row, int i, int x)
+{
+    const bool is_one_run = CLPOOL_SPECIALISED && g.h.stride <= g.h.window && g.h.dilation == 1 &&
+                            g.source.h == input_length(g) && row->lead >= g.h.stride * g.source.h;
+    return row->lead + (is_one_run ? i * (LANES - g.source.h) + (index_t)x * (g.h.stride - 1) : 0);
+}
+
 INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x)
 {
     sum_tv sum = NOTHING;
@@ -65,7 +75,7 @@ INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x)
                                            tap_source(g.d, row->depths, i) * g.source.d +
                                            tap_source(g.h, row->rows, j) * g.source.h + x;
             if (is_first_use(g.d, row->depths, i) && is_first_use(g.h, row->rows, j))
-                fetch_ahead(from + row->lead);
+                fetch_ahead(from + lead_at(g, row, j - (row->rows.count - g.h.stride), x));
             sum += load_sumv(from, g.scaling);
         }
     }

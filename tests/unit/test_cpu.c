@@ -87,6 +87,9 @@ static const layer streamed_layers[] = {
     {"cpu_spread",
      {.ndim = 4, .shape = {2, 7000, 25, 25}, .adaptive_output = {1, 1}},
      CLPOOL_BACKWARD},
+    {"cpu_columns",
+     {LAST, .ndim = 4, .shape = {30, 33, 31, 256}, .kernel = {3, 3}, .stride = {2, 2}},
+     0},
     {"cpu_pixels", {LAST, .ndim = 4, .shape = {30, 56, 56, 80}, .kernel = {2, 2}}, 0},
 };
 

@@ -14,6 +14,16 @@ static int strip_length(const request_t *request, axis_t a, int most)
     return request->specialised ? even_share(a.outputs, length) : length;
 }
 
+/* Whether each step should wait for the one before. That pays where pixels are long, and memory
+ * takes longer over a step's new lines than a core does to add them up in turn. */
+static bool is_paced(const request_t *request, const geometry_t *g, int rows, int lanes)
+{
+    const int64_t vector_bytes = lanes * (int64_t)clpool_type_size(request->problem->type);
+    const int64_t new_rows = rows * (int64_t)lesser(g->h.stride, g->h.window);
+    return g->d.window == 1 && g->w.window <= 7 && g->channels >= 8 * lanes &&
+           new_rows * g->w.stride * vector_bytes >= 512;
+}
+
 /* For one strip. */
 static double estimate_cycles(const geometry_t *g, int planes, int rows, int vectors)
 {
@@ -50,6 +60,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     recipe->tiling[1] = lesser(even_share(vectors, most_vectors) * lanes, g->channels);
     APPEND(recipe->defines, " -DCLPOOL_PLANES=%d -DCLPOOL_ROWS=%d -DCLPOOL_OPEN=%d", planes, rows,
            most_vectors * open);
+    APPEND(recipe->defines, " -DCLPOOL_PACED=%d", is_paced(request, g, rows, lanes));
     const int64_t strips = ceil_div(g->d.outputs, planes) * ceil_div(g->h.outputs, rows);
     plan_launch(request, recipe, strips * ceil_div(g->w.outputs, recipe->tiling[0]));
     set_cost(request, recipe, (double)strips * estimate_cycles(g, planes, rows, vectors));
