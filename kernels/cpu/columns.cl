@@ -173,20 +173,31 @@ INLINE sums_t close_window(geometry_t g, const strip_t *strip, int step, int c, 
     return closed;
 }
 
-/* Fetches a line of each row that no earlier strip has read, and of each that is written. */
-INLINE void fetch_step(geometry_t g, const strip_t *strip, int step, int c)
+/* Fetches a step's columns in some rows of some planes, which are counted back from `last`. */
+INLINE void fetch_rows(geometry_t g, global const element_t *last, int planes, int rows)
 {
-    const corner_t at = strip->corner;
-    const int rows =
-        marches_in_depth(g) ? inputs_under(g.h, CLPOOL_ROWS) : new_inputs(g.h, CLPOOL_ROWS);
-    global const element_t *last = strip->input + lead_at(strip->input_lead, step) + c +
-                                   (axis_end(g.d, at.d + CLPOOL_PLANES - 1) - 1) * g.source.d +
-                                   (axis_end(g.h, at.h + CLPOOL_ROWS - 1) - 1) * g.source.h +
-                                   (axis_end(g.w, at.w + step) - 1) * g.source.w;
-    FOR_EACH (z, new_inputs(g.d, CLPOOL_PLANES))
+    FOR_EACH (z, planes)
         FOR_EACH (y, rows)
             FOR_EACH (x, g.w.stride)
                 fetch_ahead(last - z * g.source.d - y * g.source.h - x * g.source.w);
+}
+
+/* Fetches a line of each row that the strip before has not read, and of each that is written. */
+INLINE void fetch_step(geometry_t g, const strip_t *strip, int step, int c)
+{
+    const corner_t at = strip->corner;
+    const int planes = inputs_under(g.d, CLPOOL_PLANES);
+    const int rows = inputs_under(g.h, CLPOOL_ROWS);
+    global const element_t *last = strip->input + lead_at(strip->input_lead, step) + c +
+                                   (axis_start(g.d, at.d) + planes - 1) * g.source.d +
+                                   (axis_start(g.h, at.h) + rows - 1) * g.source.h +
+                                   (axis_end(g.w, at.w + step) - 1) * g.source.w;
+    if (marches_in_depth(g) ? at.d == 0 : at.h == 0)
+        fetch_rows(g, last, planes, rows);
+    else if (marches_in_depth(g))
+        fetch_rows(g, last, new_inputs(g.d, CLPOOL_PLANES), rows);
+    else
+        fetch_rows(g, last, planes, new_inputs(g.h, CLPOOL_ROWS));
     if (strip->streaming)
         return;
     FOR_EACH (r, STRIP_ROWS)
@@ -247,9 +258,12 @@ INLINE index_t offset_of(pitches_t pitches, corner_t at)
     return at.n * pitches.n + at.d * pitches.d + at.h * pitches.h + at.w * pitches.w + at.c;
 }
 
-/* The lead of `steps` steps, which near a strip's end is in the `next`. */
-INLINE lead_t lead_of(pitches_t pitches, const strip_t *strip, corner_t next, int steps)
+/* The lead of so many small images or else of so many steps, which near a strip's end is in the
+ * `next`. */
+INLINE lead_t lead_of(pitches_t pitches, const strip_t *strip, corner_t next, int steps, int images)
 {
+    if (images > 0)
+        return (lead_t){images * pitches.n, images * pitches.n};
     const index_t jump = offset_of(pitches, next) - offset_of(pitches, strip->corner);
     const index_t along = steps / strip->width * jump + steps % strip->width * pitches.w;
     return (lead_t){along, along + jump - strip->width * pitches.w,
@@ -264,6 +278,8 @@ CPU_KERNEL pool(POOL_PARAMETERS)
                                g.source.w * g.w.stride};
     const int lead_steps = divide_up(LEAD, CLPOOL_PLANES * new_inputs(g.h, CLPOOL_ROWS) *
                                                g.w.stride * TILE_CHANNELS(g));
+    const int lead_images =
+        g.source.n > 0 && g.source.n <= 4 * LEAD ? divide_up(LEAD, (int)g.source.n) : 0;
     target += target_offset;
     strip_t strip = {
         .zero = argument.channels < 0,
@@ -276,8 +292,8 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         strip.width = lesser(TILE_WIDTH(g), g.w.outputs - at.w);
         strip.input = source + source_offset + at.n * g.source.n + at.c;
         strip.output = target + offset_of(g.target, at);
-        strip.input_lead = lead_of(strides, &strip, corner_of(g, unit), lead_steps);
-        strip.output_lead = lead_of(g.target, &strip, corner_of(g, unit), lead_steps);
+        strip.input_lead = lead_of(strides, &strip, corner_of(g, unit), lead_steps, lead_images);
+        strip.output_lead = lead_of(g.target, &strip, corner_of(g, unit), lead_steps, lead_images);
         FOR_EACH (r, STRIP_ROWS)
             strip.norms[r] = layer_norm(g) * target_norm(g.d, at.d + r / CLPOOL_ROWS) *
                              target_norm(g.h, at.h + r % CLPOOL_ROWS);

@@ -197,19 +197,16 @@ INLINE void pool_band(geometry_t g, row_t row, const edge_norms_t *edges, int fi
     }
 }
 
-CPU_KERNEL pool(POOL_PARAMETERS)
+INLINE void pool_units(geometry_t g, global const element_t *source, global element_t *target,
+                       index_t batch, stage_t stage, bool staged)
 {
-    const geometry_t g = bind_window(argument);
     const int steps = divide_up(output_length(g), LANES);
     const int tiles = divide_up(greater(inner_steps(g), 1), TILE_STEPS);
     edge_norms_t edges = {.first = step_norms(g, 0)};
     for (int i = 0; i < LAST_STEPS; i++)
         edges.last[i] = step_norms(g, inner_steps(g) + i);
-    target += target_offset;
     const bool streaming =
         should_stream(g, batch, target, output_length(g) | (g.channels > 1 ? g.target.c : 0));
-    local element_tv held[STAGE_VECTORS((TILE_STEPS + LAST_STEPS) * LANES)];
-    stage_t stage = {(local element_t *)held};
     const index_t lead = lead_for(g.source.h * g.h.stride);
     for (cursor_t unit = first_unit(batch, g.channels, g.d.outputs,
                                     divide_up(g.h.outputs, BAND_HEIGHT(g)), tiles);
@@ -219,11 +216,11 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         const int d = (int)unit.at[2];
         const int tile = tiles > 1 ? (int)unit.at[4] : 0;
         const row_t row = {
-            .input = source + source_offset + n * g.source.n + c * g.source.c,
+            .input = source + n * g.source.n + c * g.source.c,
             .depths = axis_taps(g.d, d),
             .run = {target + n * g.target.n + c * g.target.c + d * g.target.d +
                         tile * TILE_STEPS * LANES,
-                    .streaming = streaming, .staged = should_stage(g, batch, output_length(g))},
+                    .streaming = streaming, .staged = staged},
             .norm = layer_norm(g) * target_norm(g.d, d),
             .lead = lead,
             .first_step = tile * TILE_STEPS,
@@ -232,4 +229,17 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         pool_band(g, row, &edges, (int)unit.at[3] * BAND_HEIGHT(g), &stage);
     }
     empty_stage(&stage);
+}
+
+CPU_KERNEL pool(POOL_PARAMETERS)
+{
+    local element_tv held[STAGE_VECTORS((TILE_STEPS + LAST_STEPS) * LANES)];
+    const geometry_t g = bind_window(argument);
+    const stage_t stage = {(local element_t *)held};
+    const bool staged = !fills_lines(output_length(g)) && outgrows_cache(g, batch);
+    /* Narrow rows gain from a copy of the loops that has no stage to look after. */
+    if (CLPOOL_SPECIALISED && !staged)
+        pool_units(g, source + source_offset, target + target_offset, batch, stage, false);
+    else
+        pool_units(g, source + source_offset, target + target_offset, batch, stage, staged);
 }

@@ -24,11 +24,6 @@ typedef struct {
     int begin, end;
 } stage_t;
 
-INLINE bool should_stage(geometry_t g, index_t batch, index_t run)
-{
-    return !fills_lines(run) && outgrows_cache(g, batch);
-}
-
 INLINE void copy_elements(const stage_t *stage, int begin, int end)
 {
     for (int i = begin; i < end; i++)
