@@ -6,17 +6,20 @@
  * in order. The open windows of a tile, at most CLPOOL_OPEN, stay in the first level of cache.
  *
  * There are at least LANES channels, and the last vector of a pixel overlaps the one before. The
- * dilation is 1.
+ * dilation is 1. Unless CLPOOL_STAGED_VECTORS is 0, a pixel is one tile of that many vectors, and a
+ * large job's rows are written through stages.
  *
  * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2 -DCLPOOL_WINDOW=3,1,1
  * Lint with: -DCLPOOL_PLANES=1 -DCLPOOL_ROWS=2 -DCLPOOL_OPEN=64 -DCLPOOL_PACED=1
+ * Lint with: -DCLPOOL_STAGED_VECTORS=2
  */
-#include "cpu/work.h"
+#include "cpu/stage.h"
 
 #define TILE_WIDTH(g) ((g).tiling[0])    /* of a work unit, in output columns */
 #define TILE_CHANNELS(g) ((g).tiling[1]) /* likewise; whole vectors, or all of the channels */
 
 #define STRIP_ROWS (CLPOOL_PLANES * CLPOOL_ROWS)
+#define ROW_STAGE_VECTORS STAGE_VECTORS(CLPOOL_STAGED_VECTORS *LANES)
 
 typedef struct {
     sum_tv of[STRIP_ROWS];
@@ -42,8 +45,9 @@ typedef struct {
     sum_t norms[STRIP_ROWS];       /* of all but the width */
     lead_t input_lead, output_lead;
     int zero; /* for wait_for() */
-    bool fetches, streaming;
-    bool inside; /* every row of the strip is in the tensors */
+    bool fetches, streaming, staged;
+    stage_t *stages; /* one for each row */
+    bool inside;     /* every row of the strip is in the tensors */
 } strip_t;
 
 /* The inputs under `count` adjacent windows. */
@@ -136,21 +140,37 @@ INLINE sums_t column_sums(geometry_t g, const strip_t *strip, int position, int 
     return sums;
 }
 
+INLINE bool has_row(geometry_t g, const strip_t *strip, int r)
+{
+    return strip->inside || (strip->corner.d + r / CLPOOL_ROWS < g.d.outputs &&
+                             strip->corner.h + r % CLPOOL_ROWS < g.h.outputs);
+}
+
+INLINE global element_t *output_at(geometry_t g, const strip_t *strip, int r, int step)
+{
+    return strip->output + r / CLPOOL_ROWS * g.target.d + r % CLPOOL_ROWS * g.target.h +
+           step * g.target.w;
+}
+
 INLINE void write_column(geometry_t g, const strip_t *strip, int step, int c, sums_t sums)
 {
     const int column = strip->corner.w + step;
     const sum_t norm = lies_inside(g.w, column) ? whole_window_norm(g.w) : target_norm(g.w, column);
     FOR_EACH (r, STRIP_ROWS) {
-        const int z = r / CLPOOL_ROWS;
-        const int y = r % CLPOOL_ROWS;
-        global element_t *to =
-            strip->output + z * g.target.d + y * g.target.h + step * g.target.w + c;
-        if (strip->inside ||
-            (strip->corner.d + z < g.d.outputs && strip->corner.h + y < g.h.outputs)) {
-            store_whole(to, finishv(sums.of[r], norm * strip->norms[r], g.scaling),
-                        strip->streaming);
-        }
+        const run_t run = {output_at(g, strip, r, step),
+                           newest_outputs(&strip->stages[r], g.channels), strip->streaming,
+                           strip->staged};
+        if (has_row(g, strip, r))
+            write_run(&run, c, finishv(sums.of[r], norm * strip->norms[r], g.scaling), LANES);
     }
+}
+
+INLINE void stage_column(geometry_t g, const strip_t *strip, int step)
+{
+#pragma unroll 1
+    for (int r = 0; r < STRIP_ROWS; r++)
+        if (has_row(g, strip, r))
+            extend_stage(&strip->stages[r], output_at(g, strip, r, step), g.channels);
 }
 
 /* Takes in the last `stride` taps of a window, which closes it, and returns its sums. open[m] holds
@@ -198,11 +218,10 @@ INLINE void fetch_step(geometry_t g, const strip_t *strip, int step, int c)
         fetch_rows(g, last, new_inputs(g.d, CLPOOL_PLANES), rows);
     else
         fetch_rows(g, last, planes, new_inputs(g.h, CLPOOL_ROWS));
-    if (strip->streaming)
+    if (strip->streaming || strip->staged)
         return;
     FOR_EACH (r, STRIP_ROWS)
-        fetch_ahead(strip->output + lead_at(strip->output_lead, step) + c + step * g.target.w +
-                    r / CLPOOL_ROWS * g.target.d + r % CLPOOL_ROWS * g.target.h);
+        fetch_ahead(output_at(g, strip, r, step) + c + lead_at(strip->output_lead, step));
 }
 
 INLINE void march(geometry_t g, strip_t strip, sums_t *windows, bool inside)
@@ -212,6 +231,8 @@ INLINE void march(geometry_t g, strip_t strip, sums_t *windows, bool inside)
     int wait = 0;
     for (int step = -open_windows(g); step < strip.width; step++) {
         sums_t *open = windows;
+        if (strip.staged && step >= 0)
+            stage_column(g, &strip, step);
         for (int done = 0; done < channels; done += LANES, open += open_windows(g)) {
             const int c = g.channels % LANES == 0 ? done : lesser(done, channels - LANES);
             const sums_t sums = close_window(g, &strip, step, c + wait, open);
@@ -270,27 +291,22 @@ INLINE lead_t lead_of(pitches_t pitches, const strip_t *strip, corner_t next, in
                     strip->width - steps % strip->width};
 }
 
-CPU_KERNEL pool(POOL_PARAMETERS)
+INLINE void pool_strips(geometry_t g, global const element_t *source, global element_t *target,
+                        index_t batch, strip_t strip)
 {
     sums_t windows[CLPOOL_OPEN] = {0};
-    const geometry_t g = bind_window(argument);
     const pitches_t strides = {g.source.n, 1, g.source.d * g.d.stride, g.source.h * g.h.stride,
                                g.source.w * g.w.stride};
     const int lead_steps = divide_up(LEAD, CLPOOL_PLANES * new_inputs(g.h, CLPOOL_ROWS) *
                                                g.w.stride * TILE_CHANNELS(g));
     const int lead_images =
         g.source.n > 0 && g.source.n <= 4 * LEAD ? divide_up(LEAD, (int)g.source.n) : 0;
-    target += target_offset;
-    strip_t strip = {
-        .zero = argument.channels < 0,
-        .fetches = outgrows_cache(g, batch),
-        .streaming = should_stream(g, batch, target, g.channels | g.target.w | TILE_CHANNELS(g))};
     for (cursor_t unit = first_strip(g, batch); unit.left > 0;) {
         const corner_t at = corner_of(g, unit);
         next_unit(&unit);
         strip.corner = at;
         strip.width = lesser(TILE_WIDTH(g), g.w.outputs - at.w);
-        strip.input = source + source_offset + at.n * g.source.n + at.c;
+        strip.input = source + at.n * g.source.n + at.c;
         strip.output = target + offset_of(g.target, at);
         strip.input_lead = lead_of(strides, &strip, corner_of(g, unit), lead_steps, lead_images);
         strip.output_lead = lead_of(g.target, &strip, corner_of(g, unit), lead_steps, lead_images);
@@ -302,5 +318,29 @@ CPU_KERNEL pool(POOL_PARAMETERS)
             march(g, strip, windows, true);
         else
             march(g, strip, windows, false);
+    }
+}
+
+CPU_KERNEL pool(POOL_PARAMETERS)
+{
+    local element_tv held[STRIP_ROWS * ROW_STAGE_VECTORS];
+    const geometry_t g = bind_window(argument);
+    source += source_offset;
+    target += target_offset;
+    stage_t stages[STRIP_ROWS];
+    FOR_EACH (r, STRIP_ROWS)
+        stages[r] = (stage_t){(local element_t *)(held + r * ROW_STAGE_VECTORS)};
+    strip_t strip = {
+        .stages = stages,
+        .zero = argument.channels < 0,
+        .fetches = outgrows_cache(g, batch),
+        .streaming = should_stream(g, batch, target, g.channels | g.target.w | TILE_CHANNELS(g))};
+    if (CLPOOL_STAGED_VECTORS > 0 && strip.fetches) {
+        strip.staged = true;
+        pool_strips(g, source, target, batch, strip);
+        for (int r = 0; r < STRIP_ROWS; r++)
+            empty_stage(&stages[r]);
+    } else {
+        pool_strips(g, source, target, batch, strip);
     }
 }

@@ -50,12 +50,9 @@ INLINE void empty_stage(stage_t *stage)
     copy_elements(stage, stage->begin, stage->end);
 }
 
-/* Begins a run of `count` outputs at `to`. */
-INLINE void begin_run(run_t *run, stage_t *stage, global element_t *to, int count)
+/* Makes room for `count` outputs that are bound for `to`. */
+INLINE void extend_stage(stage_t *stage, global element_t *to, int count)
 {
-    run->output = to;
-    if (!run->staged)
-        return;
     if (to != stage->line + stage->end) {
         empty_stage(stage);
         stage->begin = stage->end = (int)((size_t)to / sizeof(element_t) % LINE_ELEMENTS);
@@ -63,8 +60,22 @@ INLINE void begin_run(run_t *run, stage_t *stage, global element_t *to, int coun
     } else if (stage->end >= BATCH_LINES * LINE_ELEMENTS) {
         write_whole_lines(stage);
     }
-    run->held = stage->held + stage->end;
     stage->end += count;
+}
+
+INLINE local element_t *newest_outputs(const stage_t *stage, int count)
+{
+    return stage->held + stage->end - count;
+}
+
+/* Begins a run of `count` outputs at `to`. */
+INLINE void begin_run(run_t *run, stage_t *stage, global element_t *to, int count)
+{
+    run->output = to;
+    if (run->staged) {
+        extend_stage(stage, to, count);
+        run->held = newest_outputs(stage, count);
+    }
 }
 
 /* Writes a vector from output x of a run on, or its first `count` lanes if the run ends there. */

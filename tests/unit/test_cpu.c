@@ -90,6 +90,10 @@ static const layer streamed_layers[] = {
     {"cpu_columns",
      {LAST, .ndim = 4, .shape = {30, 33, 31, 256}, .kernel = {3, 3}, .stride = {2, 2}},
      0},
+    {"cpu_columns",
+     {LAST, .ndim = 5, .shape = {40, 5, 20, 47, 25}, .kernel = {3, 3, 3}, .stride = {1, 1, 1},
+      PADS(1, 1, 1)},
+     0},
     {"cpu_pixels", {LAST, .ndim = 4, .shape = {30, 56, 56, 80}, .kernel = {2, 2}}, 0},
 };
 

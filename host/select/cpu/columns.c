@@ -24,6 +24,15 @@ static bool is_paced(const request_t *request, const geometry_t *g, int rows, in
            new_rows * g->w.stride * vector_bytes >= 512;
 }
 
+/* Whether a large job should gather its rows into whole lines. Short pixels and short rows gain too
+ * little for the work, and a copy of the kernel's loops is not worth sharing between layers. */
+static bool is_staged(const request_t *request, const geometry_t *g, int tile_channels)
+{
+    const int64_t pixel_bytes = g->channels * (int64_t)clpool_type_size(request->problem->type);
+    return request->specialised && g->target.w == g->channels && tile_channels == g->channels &&
+           pixel_bytes > 64 && pixel_bytes % 64 != 0 && pixel_bytes * g->w.outputs >= 2048;
+}
+
 /* For one strip. */
 static double estimate_cycles(const geometry_t *g, int planes, int rows, int vectors)
 {
@@ -60,7 +69,9 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     recipe->tiling[1] = lesser(even_share(vectors, most_vectors) * lanes, g->channels);
     APPEND(recipe->defines, " -DCLPOOL_PLANES=%d -DCLPOOL_ROWS=%d -DCLPOOL_OPEN=%d", planes, rows,
            most_vectors * open);
-    APPEND(recipe->defines, " -DCLPOOL_PACED=%d", is_paced(request, g, rows, lanes));
+    APPEND(recipe->defines, " -DCLPOOL_PACED=%d -DCLPOOL_STAGED_VECTORS=%d",
+           is_paced(request, g, rows, lanes),
+           is_staged(request, g, recipe->tiling[1]) ? vectors : 0);
     const int64_t strips = ceil_div(g->d.outputs, planes) * ceil_div(g->h.outputs, rows);
     plan_launch(request, recipe, strips * ceil_div(g->w.outputs, recipe->tiling[0]));
     set_cost(request, recipe, (double)strips * estimate_cycles(g, planes, rows, vectors));
