@@ -19,7 +19,7 @@
 #define TILE_CHANNELS(g) ((g).tiling[1]) /* likewise; whole vectors, or all of the channels */
 
 #define STRIP_ROWS (CLPOOL_PLANES * CLPOOL_ROWS)
-#define ROW_STAGE_VECTORS STAGE_VECTORS(CLPOOL_STAGED_VECTORS *LANES)
+#define ROW_STAGE_VECTORS STAGE_VECTORS(CLPOOL_STAGED_VECTORS)
 
 typedef struct {
     sum_tv of[STRIP_ROWS];

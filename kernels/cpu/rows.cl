@@ -233,7 +233,7 @@ INLINE void pool_units(geometry_t g, global const element_t *source, global elem
 
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
-    local element_tv held[STAGE_VECTORS((TILE_STEPS + LAST_STEPS) * LANES)];
+    local element_tv held[STAGE_VECTORS(TILE_STEPS + LAST_STEPS)];
     const geometry_t g = bind_window(argument);
     const stage_t stage = {(local element_t *)held};
     const bool staged = !fills_lines(output_length(g)) && outgrows_cache(g, batch);

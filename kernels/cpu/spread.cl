@@ -114,7 +114,7 @@ INLINE void fill_planes(geometry_t g, global const element_t *source, global ele
 
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
-    local element_tv held[STAGE_VECTORS(LONGEST_RUN)];
+    local element_tv held[STAGE_VECTORS(LONGEST_RUN / LANES)];
     geometry_t g = bind_geometry(argument);
     g.d.dilation = g.h.dilation = g.w.dilation = 1;
     if (CLPOOL_GLOBAL)

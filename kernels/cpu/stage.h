@@ -7,8 +7,8 @@
 
 #define BATCH_LINES 8
 
-/* The vectors that a stage needs for runs of a length, whose last vector may spill. */
-#define STAGE_VECTORS(run) (((BATCH_LINES + 2) * LINE_ELEMENTS + (run)) / LANES)
+/* The vectors that a stage needs for runs of so many vectors, the last of which may be partial. */
+#define STAGE_VECTORS(run) ((BATCH_LINES + 2) * LINE_ELEMENTS / LANES + (run))
 
 /* Where a run of outputs goes. */
 typedef struct {

@@ -114,6 +114,22 @@ START_TEST(a_sliding_window_keeps_small_terms)
 }
 END_TEST
 
+/* Alone, an image's bands are shared out. In a batch, one item runs on from each into the next. */
+START_TEST(a_sliding_window_gives_the_same_bits_in_any_batch)
+{
+    clpool_desc desc = {.ndim = 4, .shape = {64, 1, 701, 21}, .kernel = {11, 2}, .stride = {1, 1}};
+    rng r = test_seed();
+    float *input = random_tensor(CLPOOL_FLOAT32, resolved(&desc).input_elements, &r);
+    float *batched = pooled(&desc, shared_programs("cpu_lines", CLPOOL_FORWARD), input);
+    desc.shape[0] = 1;
+    float *alone = pooled(&desc, shared_programs("cpu_lines", CLPOOL_FORWARD), input);
+    ck_assert_mem_eq(alone, batched, (size_t)resolved(&desc).output_elements * sizeof *alone);
+    free(alone);
+    free(batched);
+    free(input);
+}
+END_TEST
+
 START_TEST(an_empty_window_is_positive_zero)
 {
     const char *const variants[] = {"cpu_pixels", "cpu_channels", "cpu_runs", "cpu_planes",
@@ -177,6 +193,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
     tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 2);
+    tcase_add_test(tests, a_sliding_window_gives_the_same_bits_in_any_batch);
     tcase_add_loop_test(tests, an_empty_window_is_positive_zero, 0, 5);
     tcase_add_loop_test(tests, the_largest_small_sums_round_exactly, 0, 4);
     tcase_add_test(tests, no_vector_is_longer_than_a_line);
