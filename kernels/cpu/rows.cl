@@ -19,6 +19,9 @@
 
 #define MAX_STRIDE 8
 
+/* A shorter one costs more to stage than to write through the cache. */
+#define SHORTEST_STAGED_ROW 8
+
 /* The vectors at a row's end whose windows may leave it. */
 #define LAST_STEPS 3
 
@@ -61,8 +64,9 @@ INLINE int inner_steps(geometry_t g)
  * run time costs more than it gains. */
 INLINE index_t lead_at(geometry_t g, const row_t *row, int i, int x)
 {
-    const bool is_one_run = CLPOOL_SPECIALISED && g.h.stride <= g.h.window && g.h.dilation == 1 &&
-                            g.source.h == input_length(g) && row->lead >= g.h.stride * g.source.h;
+    const bool is_one_run = CLPOOL_SPECIALISED && !CLPOOL_NARROW && g.h.stride <= g.h.window &&
+                            g.h.dilation == 1 && g.source.h == input_length(g) &&
+                            row->lead >= g.h.stride * g.source.h;
     return row->lead + (is_one_run ? i * (LANES - g.source.h) + (index_t)x * (g.h.stride - 1) : 0);
 }
 
@@ -236,7 +240,8 @@ CPU_KERNEL pool(POOL_PARAMETERS)
     local element_tv held[STAGE_VECTORS(TILE_STEPS + LAST_STEPS)];
     const geometry_t g = bind_window(argument);
     const stage_t stage = {(local element_t *)held};
-    const bool staged = !fills_lines(output_length(g)) && outgrows_cache(g, batch);
+    const bool staged = output_length(g) >= SHORTEST_STAGED_ROW && !fills_lines(output_length(g)) &&
+                        outgrows_cache(g, batch);
     /* Narrow rows gain from a copy of the loops that has no stage to look after. */
     if (CLPOOL_SPECIALISED && !staged)
         pool_units(g, source + source_offset, target + target_offset, batch, stage, false);
