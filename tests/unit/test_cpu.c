@@ -28,7 +28,7 @@ static const layer tiled_layers[] = {
      {LAST, .ndim = 4, .shape = {1, 7, 301, 200}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},
      0},
     {"cpu_columns",
-     {LAST, .ndim = 5, .shape = {2, 7, 8, 6, 1100}, .kernel = {3, 3, 3}, .stride = {1, 1, 1},
+     {LAST, .ndim = 5, .shape = {2, 7, 8, 9, 1100}, .kernel = {3, 3, 3}, .stride = {1, 1, 1},
       PADS(1, 1, 1)},
      0},
     {"cpu_flat",
