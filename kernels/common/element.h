@@ -81,9 +81,9 @@ INLINE sum_t norm_of(int divisor)
     return divisor;
 #else
     /* An empty window's sum is 0, so its norm decides its result. */
-    if (divisor == 0)
-        return CLPOOL_EMPTY_NAN ? (sum_t)NAN : (sum_t)0;
-    return (sum_t)1 / (sum_t)divisor;
+    const sum_t empty = CLPOOL_EMPTY_NAN ? (sum_t)NAN : (sum_t)0;
+    /* A branch around the division would keep NVIDIA's compiler from reusing it. */
+    return (divisor == 0 ? empty : (sum_t)1) * ((sum_t)1 / (sum_t)(divisor == 0 ? 1 : divisor));
 #endif
 }
 

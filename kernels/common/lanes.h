@@ -2,7 +2,11 @@
  * of OpenCL's vector types (empty for scalars) and NAME() to mark names. */
 
 #define WIDE(type) PASTE(type, WIDTH)
+#if WIDTH + 0
 #define CONVERT(type, x) PASTE(convert_, WIDE(type))(x)
+#else /* NVIDIA's compiler cannot see into convert_int(), nor merge it with a load or a shift */
+#define CONVERT(type, x) ((type)(x))
+#endif
 #define REINTERPRET(type, x) PASTE(as_, WIDE(type))(x)
 
 typedef WIDE(ELEMENT) NAME(element_t);
