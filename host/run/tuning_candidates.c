@@ -20,8 +20,9 @@ hash_t tuning_key(const request_t *request, const char *kernels, const selection
     request_t described = *request;
     described.specialised = true;
     char layer[sizeof untuned->choice.defines];
-    write_defines(&described, &(recipe_t){.geometry = request->problem->geometry}, layer,
-                  sizeof layer);
+    const recipe_t plain = {.variant = generic_family.variants[0],
+                            .geometry = request->problem->geometry};
+    write_defines(&described, &plain, layer, sizeof layer);
     const char *const parts[] = {device->name,
                                  device->platform,
                                  device->driver,

@@ -1,9 +1,11 @@
 /* Writes the build options that kernels/common/kernel.h and element.h read. */
+#include "base/numbers.h"
 #include "base/text.h"
 #include "base/type.h"
 #include "select/select.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const padding_modes[] = {
@@ -55,6 +57,17 @@ static void define_geometry(const geometry_t *g, const recipe_t *recipe, char *t
     define_ints("TILING", recipe->tiling, sizeof recipe->tiling, text, capacity);
 }
 
+/* The bound is the one that kernels/common/rounding.h relies on. */
+static bool has_small_sums(const problem_t *problem)
+{
+    const type_info_t *type = type_info(problem->type);
+    const scaling_t s = problem->geometry.scaling;
+    const int64_t taps = min64(problem_taps(problem), INT32_MAX);
+    const int64_t divisor = max64(taps, llabs(s.fixed_divisor));
+    const int64_t largest = max64(type->highest - s.zero_point, s.zero_point - type->lowest);
+    return taps * largest + divisor * abs(s.output_zero_point) <= 1 << 18;
+}
+
 void write_defines(const request_t *request, const recipe_t *recipe, char *text, size_t capacity)
 {
     const problem_t *problem = request->problem;
@@ -73,6 +86,9 @@ void write_defines(const request_t *request, const recipe_t *recipe, char *text,
                     " -DCLPOOL_WIDE_SUM=%d -DCLPOOL_RESCALE=%d -DCLPOOL_TIE_EVEN=%d"
                     " -DCLPOOL_TIE_CENTERED=%d",
                     problem->wide_sum, problem->rescale, problem->tie_even, problem->tie_centered);
+    /* One generic program must serve windows of all sizes. */
+    if (type_info(problem->type)->is_integer && recipe->variant != generic_family.variants[0])
+        text_append(text, capacity, " -DCLPOOL_SMALL_SUMS=%d", has_small_sums(problem));
     text_append(text, capacity, "%s -DCLPOOL_SPECIALISED=%d", recipe->defines,
                 request->specialised);
     if (request->specialised)

@@ -1,9 +1,5 @@
 #include "select/cpu/cpu.h"
 
-#include "base/type.h"
-
-#include <stdlib.h>
-
 /* More groups than cores let a runtime even out cores that run at different speeds. A job that fits
  * in cache has few, so that each core tends to get the data that it had before. */
 #define GROUPS_PER_CORE 2
@@ -49,17 +45,6 @@ int lanes_within(const request_t *request, int count)
     return lanes;
 }
 
-/* The bound is the one that kernels/common/rounding.h relies on. */
-static bool has_small_sums(const problem_t *problem)
-{
-    const type_info_t *type = type_info(problem->type);
-    const scaling_t s = problem->geometry.scaling;
-    const int64_t taps = min64(problem_taps(problem), INT32_MAX);
-    const int64_t divisor = max64(taps, llabs(s.fixed_divisor));
-    const int64_t largest = max64(type->highest - s.zero_point, s.zero_point - type->lowest);
-    return taps * largest + divisor * abs(s.output_zero_point) <= 1 << 18;
-}
-
 void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_image)
 {
     const problem_t *problem = request->problem;
@@ -69,8 +54,6 @@ void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_i
     /* The hints are Clang's built-ins, and every CPU runtime compiles with Clang. */
     APPEND(recipe->defines, " -DCLPOOL_MEMORY_HINTS=%d",
            request->device->type == CL_DEVICE_TYPE_CPU);
-    if (type_info(problem->type)->is_integer)
-        APPEND(recipe->defines, " -DCLPOOL_SMALL_SUMS=%d", has_small_sums(problem));
     recipe->passes[0] =
         (pass_t){.kernel = "pool",
                  .units_per_image = units_per_image,
