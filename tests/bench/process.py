@@ -48,6 +48,8 @@ class Worker:
         try:
             result, failure = self.pipe.recv()
             os.kill(self.process.pid, signal.SIGSTOP)
+            # While its threads still run, those of the next to wake are crowded onto one core.
+            os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         except (EOFError, OSError):
             result, failure = None, "its process died"
         if failure:
