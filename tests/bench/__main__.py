@@ -55,6 +55,8 @@ def chosen_setting(args: Namespace) -> Setting:
     if args.runtime == "intel":
         prefixes |= dict.fromkeys(["opencl", "clblast"], args.tools / "intel-cpu")
         os.environ["OCL_ICD_VENDORS"] = str(args.tools / "intel-cpu/etc/OpenCL/vendors")
+        # As the peers' OpenMP threads are bound.
+        os.environ |= {"DPCPP_CPU_PLACES": "threads", "DPCPP_CPU_CU_AFFINITY": "close"}
     device = args.device or DEFAULT_DEVICES[args.runtime]
     return Setting(args.build.resolve(), device, args.gpu_race or "cpu", prefixes)
 

@@ -85,6 +85,7 @@ class Session:
     def enter(self, name: str) -> None:
         self.way = None
         self.way = self.right_ways[name][0]()
+        self.way.call()  # any thread that it starts must not inherit time()'s one core
 
     def trial(self, name: str) -> float:
         first_call = self.right_ways[name][1]
@@ -108,8 +109,14 @@ class Session:
         return {}
 
     def time(self, seconds: float) -> float:
+        """The caller is bound too: it can wake on a worker's core, and stay there for a turn."""
         assert self.way
-        return self.way.time(seconds)
+        cores = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, {min(cores)})
+        try:
+            return self.way.time(seconds)
+        finally:
+            os.sched_setaffinity(0, cores)
 
     def take_turn(self, seconds: float) -> Reply:
         return {"seconds": self.time(seconds)}
