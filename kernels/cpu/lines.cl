@@ -16,6 +16,7 @@
 
 #define TILE_WIDTH(g) ((g).tiling[0])  /* of a work unit, in target columns */
 #define BAND_HEIGHT(g) ((g).tiling[1]) /* likewise, in target rows */
+#define SOURCE_IS_DENSE(g) ((g).tiling[2])
 
 /* A taller block is summed in stages of this many rows, to bound the error. */
 #define STAGE_ROWS 64
@@ -25,6 +26,7 @@ typedef struct {
     tile_t tile;
     global const element_t *source; /* the tile's first source, in row 0 of depth 0 */
     global element_t *target;       /* the tile's first target, in row 0 */
+    global const element_t *end;    /* of what a short row's vector may run on into */
     span_t depths;
     sum_t norm; /* of the depth and the layer */
     int first_row, end_row;
@@ -52,10 +54,11 @@ INLINE sum_tv depth_sum(geometry_t g, const band_t *band, int row, int x)
                 band->line.source_lead);
     for (int i = 0; i < band->depths.count; i++) {
         const int d = tap_source(g.d, band->depths, i);
+        global const element_t *at = from + d * g.source.d;
+        const bool is_whole = !CLPOOL_SHORT_ROWS || length >= LANES ||
+                              (SOURCE_IS_DENSE(g) && band->end - at >= LANES);
         const sum_tv values =
-            !CLPOOL_SHORT_ROWS || length >= LANES
-                ? load_sumv(from + d * g.source.d, g.scaling)
-                : widenv(load_within(from + d * g.source.d, 0, 0, length), g.scaling);
+            is_whole ? load_sumv(at, g.scaling) : widenv(load_within(at, 0, 0, length), g.scaling);
         sum += values * (source_norm(g.d, d) * source_norm(g.h, row));
     }
     return sum;
@@ -206,7 +209,8 @@ CPU_KERNEL pool(POOL_PARAMETERS)
     const int width = target_count(g.w);
     const int height = target_count(g.h);
     const int planes = CLPOOL_BLOCKED ? divide_up(g.channels, LANES) : g.channels;
-    band_t band = {.line = {.sums = (local sum_t *)memory[0],
+    band_t band = {.end = source + source_offset + batch * g.source.n,
+                   .line = {.sums = (local sum_t *)memory[0],
                             .values = (local sum_t *)memory[1],
                             .norms = (local sum_t *)memory[2],
                             .firsts = tables[0],

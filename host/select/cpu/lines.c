@@ -137,6 +137,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     recipe->lanes = lanes;
     recipe->tiling[0] = (int)ceil_div(width, tiles);
     recipe->tiling[1] = (int)round_up(ceil_div(height, bands), sliding ? g->h.window : 1);
+    recipe->tiling[2] = is_dense_from(&problem->source, DIM_N) && !is_cropped(problem);
     APPEND(
         recipe->defines,
         " -DCLPOOL_BLOCKED=%d -DCLPOOL_SLIDING=%d -DCLPOOL_LINE_LENGTH=%d -DCLPOOL_RING_VECTORS=%d",

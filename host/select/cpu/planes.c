@@ -39,7 +39,10 @@ static const char *propose(const request_t *request, recipe_t *recipe)
     plan_launch(request, recipe, recipe->geometry.channels);
     /* Past this size, the planes outgrow the first level of cache. */
     const double spill = largest > 384 ? 1.5 : 1;
-    set_cost(request, recipe, spill * (cycles + 4 * elements) * recipe->geometry.channels / lanes);
+    /* Memory is idle while it sums, which the forward kernels that stream do not allow. */
+    const double waits = problem->backward ? 1 : 1.5;
+    set_cost(request, recipe,
+             spill * waits * (cycles + 4 * elements) * recipe->geometry.channels / lanes);
     return NULL;
 }
 
