@@ -69,6 +69,12 @@ INLINE int axis_has_real_padding(axis_t a)
     return a.padding_mode == PADDING_REPLICATE || a.padding_mode == PADDING_REFLECT;
 }
 
+/* From a regular window's first tap to its last, both included. */
+INLINE int axis_span(axis_t a)
+{
+    return (a.window - 1) * a.dilation + 1;
+}
+
 /* The position of the first tap of output o; negative in the leading padding. */
 INLINE int axis_start(axis_t a, int o)
 {
@@ -82,7 +88,7 @@ INLINE int axis_end(axis_t a, int o)
 {
     if (a.adaptive)
         return (int)(((index_t)(o + 1) * a.bin_inputs + a.bin_phase - 1) / a.bin_outputs) + 1;
-    return axis_start(a, o) + (a.window - 1) * a.dilation + 1;
+    return axis_start(a, o) + axis_span(a);
 }
 
 /* Whether every tap of every output lies in [low, high). */
@@ -100,7 +106,7 @@ INLINE span_t axis_taps_within(axis_t a, int o, int low, int high)
         taps.count = axis_end(a, o) - taps.first;
     } else if (!axis_stays_within(a, low, high)) {
         const int skipped = divide_up(greater(low - taps.first, 0), a.dilation);
-        const int span = (a.window - 1) * a.dilation + 1;
+        const int span = axis_span(a);
         const int reached = divide_up(greater(lesser(high - taps.first, span), 0), a.dilation);
         taps.count = greater(reached - skipped, 0);
         taps.first += lesser(skipped, a.window - 1) * a.dilation;

@@ -50,11 +50,6 @@ INLINE void write_sums(local sum_t *to, sum_tv sums)
     *(local unaligned_sum_tv *)to = sums;
 }
 
-INLINE int window_span(axis_t a)
-{
-    return (a.window - 1) * a.dilation + 1;
-}
-
 /* How far apart the line holds neighbouring sources, and neighbouring targets' windows. */
 INLINE int source_spacing(axis_t a)
 {
@@ -81,7 +76,7 @@ INLINE tile_t tile_of(axis_t a, int first, int count)
         tile.first_source = outputs.first;
         tile.sources = outputs.count;
         tile.origin = a.adaptive ? outputs.first : first;
-        tile.positions = a.adaptive ? outputs.count : count + window_span(a) - 1;
+        tile.positions = a.adaptive ? outputs.count : count + axis_span(a) - 1;
     } else {
         tile.origin = axis_start(a, first);
         tile.positions = axis_end(a, last) - tile.origin;

@@ -151,10 +151,9 @@ INLINE void slide(geometry_t g, const band_t *band, local sum_tv *ring, int posi
         .holds_value = CLPOOL_BACKWARD ? position >= 0 && position < g.h.outputs
                                        : axis_holds_value(g.h, position),
         .ends_window = ends_window,
-        .has_suffix =
-            slot<g.h.window - 1, .starts_stage = slot % STAGE_ROWS == 0, .has_earlier = g.h.window>
-                STAGE_ROWS &&
-            slot >= STAGE_ROWS,
+        .has_suffix = (slot < g.h.window - 1),
+        .starts_stage = slot % STAGE_ROWS == 0,
+        .has_earlier = g.h.window > STAGE_ROWS && slot >= STAGE_ROWS,
     };
     /* Given the usual kind as constants, the compiler drops the loop's branches. */
     if (kind.holds_value && kind.ends_window && kind.has_suffix && !kind.starts_stage &&

@@ -54,11 +54,6 @@ INLINE int floor_remainder(int a, int b)
     return remainder < 0 ? remainder + b : remainder;
 }
 
-INLINE int window_span(axis_t a)
-{
-    return (a.window - 1) * a.dilation + 1;
-}
-
 /* The first source that target t or a later one may read. It can lie outside the tensor. */
 INLINE int first_source(axis_t a, int t, int backward)
 {
@@ -68,7 +63,7 @@ INLINE int first_source(axis_t a, int t, int backward)
         return axis_outputs_reaching(a, t, t).first;
     if (a.outputs == 1)
         return 0;
-    const int position = t + a.pad_begin - window_span(a) + a.stride;
+    const int position = t + a.pad_begin - axis_span(a) + a.stride;
     return (position - floor_remainder(position, a.stride)) / a.stride;
 }
 

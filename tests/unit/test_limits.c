@@ -124,6 +124,24 @@ START_TEST(resolving_and_choosing_never_walk_an_axis)
 }
 END_TEST
 
+/* It is for the sanitizers, which would report an overflow. */
+START_TEST(the_longest_strides_are_taken)
+{
+    const clpool_plan_params params = {.kernels = test_families[_i],
+                                       .profile = &clpool_context_device(test_context())->profile};
+    for (int i = 0; i < 16; i++) {
+        clpool_desc desc = {.ndim = 5,
+                            .layout = i & 8 ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST,
+                            .shape = {2, 20, 20, 20, 20},
+                            .kernel = {3, 3, 3}};
+        for (int axis = 0; axis < 3; axis++)
+            desc.stride[axis] = i >> axis & 1 ? CLPOOL_MAX_EXTENT : 1;
+        clpool_choice choice;
+        ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
+    }
+}
+END_TEST
+
 START_TEST(scheduling_on_an_fpga_never_walks_an_axis)
 {
     const clpool_plan_params params = {.kernels = "fpga",
@@ -144,6 +162,7 @@ void add_tests(TCase *tests)
                         FAMILY_COUNT);
     tcase_add_test(tests, what_cannot_be_instant_is_refused);
     tcase_add_test(tests, resolving_and_choosing_never_walk_an_axis);
+    tcase_add_loop_test(tests, the_longest_strides_are_taken, 0, FAMILY_COUNT);
     tcase_add_test(tests, scheduling_on_an_fpga_never_walks_an_axis);
     tcase_add_loop_test(tests, a_window_of_a_billion_over_a_tiny_input_is_instant, 0,
                         FAMILY_COUNT + 1);

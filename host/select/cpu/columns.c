@@ -58,7 +58,7 @@ static const char *propose(const request_t *request, recipe_t *recipe)
 
     const int lanes = lanes_within(request, g->channels);
     /* Planes that overlap by less than half share too little to pay for a larger strip. */
-    const int planes = g->d.window >= 2 * g->d.stride ? strip_length(request, g->d, 2) : 1;
+    const int planes = g->d.window / 2 >= g->d.stride ? strip_length(request, g->d, 2) : 1;
     const int rows = strip_length(request, g->h, 4);
     const int open = (g->w.window - 1) / g->w.stride;
     const int open_bytes = open * planes * rows * lanes * problem_sum_size(request->problem);

@@ -52,7 +52,7 @@ const char *refuse_gather(const layer_t *layer)
         const axis_t a = layer->axes[level];
         if (layer->backward && (a.crop_begin > 0 || a.crop_end > 0))
             return "the gradient has cropped edges";
-        if (a.outputs > 1 && max64(a.stride, window_span(a)) > LONGEST_STEP)
+        if (a.outputs > 1 && max64(a.stride, axis_span(a)) > LONGEST_STEP)
             return "a window or a stride is too long";
     }
     return volume(layer->target.size) == 0 ? "there are no channels" : NULL;
@@ -105,12 +105,12 @@ int64_t tile_reach(const layer_t *layer, int level, int tile)
 {
     const axis_t a = layer->axes[level];
     if (!layer->backward)
-        return source_travel(layer, level, tile - 1) + window_span(a);
+        return source_travel(layer, level, tile - 1) + axis_span(a);
     if (a.adaptive || a.outputs == 1)
         return min64(source_travel(layer, level, tile) + 1, a.outputs);
     if (tiles_repeat(a, tile, true))
         return (tile - 1 + a.pad_begin) / a.stride - first_source(a, 0, true) + 1;
-    return (tile + window_span(a) - 2) / a.stride + 1;
+    return (tile + axis_span(a) - 2) / a.stride + 1;
 }
 
 int64_t even_piece(int64_t all, int64_t most)
