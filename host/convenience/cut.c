@@ -34,7 +34,7 @@ static int64_t thrifty_count(const problem_t *problem, int dim)
     if (dim < DIM_D)
         return 1;
     const axis_t a = problem_axis(problem, dim);
-    const int64_t span = (int64_t)(a.window - 1) * a.dilation + 1;
+    const int64_t span = axis_span(a);
     const int64_t step = a.adaptive ? a.window : a.stride;
     return max64(WINDOWS_PER_PIECE * (problem->backward ? span - 1 : (span - 1) / step), 1);
 }

@@ -121,7 +121,7 @@ int axis_lag(axis_t a)
 
 int64_t span_needed(axis_t a, int pipeline)
 {
-    const int64_t span = (int64_t)(a.window - 1) * a.dilation + 1;
+    const int64_t span = axis_span(a);
     if (pipeline == PIPELINE_BINS || !reads_real_padding(a))
         return span;
     const int64_t end = axis_end(a, a.outputs - 1);

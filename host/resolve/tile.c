@@ -136,7 +136,7 @@ piece_t problem_piece(const problem_t *problem, const box_t *wanted)
 
 static int64_t most_inputs(axis_t a, int64_t outputs)
 {
-    const int64_t span = (int64_t)(a.window - 1) * a.dilation + 1;
+    const int64_t span = axis_span(a);
     const int64_t advance = a.adaptive ? ceil_div((outputs - 1) * a.bin_inputs, a.bin_outputs)
                                        : (outputs - 1) * a.stride;
     return min64(advance + span + (a.padding_mode == PADDING_REFLECT ? real_pad(a) : 0), a.size);

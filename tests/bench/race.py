@@ -7,9 +7,8 @@ from typing import Any
 from .cases import Case
 from .contenders import CONTENDERS
 from .process import Worker, WorkerFailed
-from .setting import CORES, Setting
+from .setting import CORES, SLOW_CALL_SECONDS, Setting
 
-SLOW_CALL_SECONDS = 0.1  # a peer that is this slow gets one turn
 LEAST_SHARE = 0.25  # of a peer's time is left when its call overhead has been taken off
 
 Entry = dict[str, Any]

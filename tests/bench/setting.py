@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CORES = len(os.sched_getaffinity(0))
+SLOW_CALL_SECONDS = 0.1  # a peer that is this slow gets no trial, and one turn
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,11 @@ from typing import Any
 
 from .cases import Case
 from .entrants import BaseEntrant, Declined, Way
-from .setting import Setting
+from .setting import SLOW_CALL_SECONDS, Setting
 from .tensors import Arena, Array, mistake_in, poison
 
 PR_SET_PDEATHSIG = 1
 TRIAL_SECONDS = 0.015
-SLOW_CALL_SECONDS = 0.1
 
 Reply = dict[str, Any]
 

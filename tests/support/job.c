@@ -80,6 +80,24 @@ void assert_job_untouched(const job *j)
     assert_images_done(j, 0);
 }
 
+void assert_job_waits_for_its_list(job j)
+{
+    cl_event gate = clCreateUserEvent(clpool_context_cl(test_context()), NULL);
+    cl_event done;
+    j.enqueue.batch = 2;
+    j.enqueue.output_offset = 5;
+    j.enqueue.wait_count = 1;
+    j.enqueue.wait_list = &gate;
+    j.enqueue.event = &done;
+    ASSERT_OK(clpool_enqueue(j.plan, &j.enqueue, &failure));
+    assert_job_untouched(&j);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    ck_assert_int_eq(clWaitForEvents(1, &done), CL_SUCCESS);
+    assert_job_done(&j);
+    clReleaseEvent(gate);
+    clReleaseEvent(done);
+}
+
 void job_destroy(job *j)
 {
     clpool_plan_destroy(&j->plan);

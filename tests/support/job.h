@@ -32,6 +32,10 @@ job scratch_job(bool caller_scratch);
 void assert_job_done(const job *j);
 void assert_job_untouched(const job *j);
 
+/* Enqueues two images at an offset, behind an event. Nothing may be written until that is set, and
+ * all of it by the time of the job's own event. */
+void assert_job_waits_for_its_list(job j);
+
 void job_destroy(job *j);
 
 #endif

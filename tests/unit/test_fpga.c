@@ -110,24 +110,11 @@ START_TEST(tiles_wait_for_the_list_and_give_one_event)
     job j = job_create(tight_image(), &padded_layer, NULL);
     ck_assert_int_gt(clpool_plan_choice(j.plan)->launches, 1);
     cl_context cl = clpool_context_cl(tight_image());
-    cl_event gate = clCreateUserEvent(cl, NULL);
-    cl_event done;
     j.enqueue.queue = clCreateCommandQueue(cl, clpool_context_device(tight_image())->id,
                                            CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
-    j.enqueue.batch = 2;
-    j.enqueue.output_offset = 5;
-    j.enqueue.wait_count = 1;
-    j.enqueue.wait_list = &gate;
-    j.enqueue.event = &done;
-    ASSERT_OK(clpool_enqueue(j.plan, &j.enqueue, &failure));
-    assert_job_untouched(&j);
-    clSetUserEventStatus(gate, CL_COMPLETE);
-    ck_assert_int_eq(clWaitForEvents(1, &done), CL_SUCCESS);
-    assert_job_done(&j);
+    assert_job_waits_for_its_list(j);
     j.enqueue.output_offset = 1 << 20;
     ASSERT_FAILS(clpool_enqueue(j.plan, &j.enqueue, &failure), CLPOOL_INVALID_BUFFER, "too small");
-    clReleaseEvent(gate);
-    clReleaseEvent(done);
     clReleaseCommandQueue(j.enqueue.queue);
     job_destroy(&j);
 }
