@@ -1,12 +1,15 @@
-"""The layers that are timed: the rows of workloads.csv, or random ones."""
+"""The layers that are timed: those of workloads.csv and networks.csv, or random ones."""
 
 import csv
+import hashlib
 import math
 import random
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 from pathlib import Path
 
 WORKLOADS = Path(__file__).parent.parent / "data" / "workloads.csv"
+NETWORKS = WORKLOADS.with_name("networks.csv")
 ELEMENT_BYTES = {"float32": 4, "float16": 2, "bfloat16": 2, "int8": 1, "uint8": 1}
 BLOCKS = {"block4": 4, "block8": 8, "block16": 16}  # the blocked layouts, by their channels
 SCALE = 0.03  # of the integers in a layer between an integer type and a float type
@@ -93,6 +96,15 @@ class Case:
         return self.kernel == self.shape[2:] and not any(self.pad)
 
     @property
+    def window(self) -> str:
+        """The kind of its window."""
+        if self.bins or self.is_global:
+            return "adaptive" if self.bins else "global"
+        if all(k <= s for k, s in zip(self.kernel, self.stride, strict=True)):
+            return "disjoint"
+        return "sliding" if max(self.stride) == 1 else "strided"
+
+    @property
     def is_light(self) -> bool:
         """Whether it is global, or has windows of up to 3 an axis."""
         return self.is_global or 0 < max(self.kernel, default=0) <= 3
@@ -131,11 +143,29 @@ def sizes(text: str) -> Sizes:
     return tuple(int(size) for size in text.split("x") if size)
 
 
-def workloads() -> list[Case]:
-    with WORKLOADS.open(newline="") as file:
-        rows = list(csv.DictReader(file))
+def joined(values: Sizes) -> str:
+    return "x".join(map(str, values))
+
+
+def columns_of(case: Case) -> dict[str, str]:
+    """Its row in a list of layers."""
+    return {
+        "name": case.name,
+        "shape": joined(case.shape),
+        "kernel": joined(case.kernel),
+        "stride": joined(case.stride),
+        "pad_begin": joined(case.pad),
+        "pad_end": joined(case.pad),
+        "ceil": str(int(case.ceil)),
+        "divisor": case.divisor,
+        "adaptive_output": joined(case.bins),
+    }
+
+
+def layers_in(path: Path) -> list[Case]:
+    rows = list(csv.DictReader(line for line in path.read_text().splitlines() if line[0] != "#"))
     if any(row["pad_begin"] != row["pad_end"] for row in rows):
-        raise ValueError(f"{WORKLOADS} has unequal pads, which PyTorch and cuDNN do not take")
+        raise ValueError(f"{path} has unequal pads, which PyTorch and cuDNN do not take")
     return [
         Case(
             row["name"],
@@ -148,6 +178,51 @@ def workloads() -> list[Case]:
             sizes(row["adaptive_output"]),
         )
         for row in rows
+    ]
+
+
+def workloads() -> list[Case]:
+    return layers_in(WORKLOADS)
+
+
+def digest(layer: Case, salt: str = "") -> int:
+    """Of the layer's geometry alone, so that it stays when the layer's name or place changes."""
+    text = salt + ",".join(columns_of(replace(layer, name="")).values())
+    return int(hashlib.sha256(text.encode()).hexdigest(), 16)
+
+
+def network_layers() -> list[Case]:
+    """Each is named by the first network that has it, and its place among that network's."""
+    return [
+        replace(layer, name=f"{network}.{place}")
+        for network, layers in groupby(layers_in(NETWORKS), lambda layer: layer.name)
+        for place, layer in enumerate(layers, 1)
+    ]
+
+
+def unseen_layers() -> list[Case]:
+    """The half that is only reported: tune nothing to it. No layer of workloads.csv is in it."""
+    seen = {digest(with_no_idle_settings(layer)) for layer in workloads()}
+    return [layer for layer in network_layers() if digest(layer) % 2 and digest(layer) not in seen]
+
+
+def tuning_layers() -> list[Case]:
+    unseen = set(unseen_layers())
+    return [layer for layer in network_layers() if layer not in unseen]
+
+
+def with_no_idle_settings(layer: Case) -> Case:
+    """Without padding, the divisors are the same."""
+    return layer if any(layer.pad) else replace(layer, divisor="exclude_pad")
+
+
+def sample(layers: list[Case], each: int, seed: int = 1) -> list[Case]:
+    """Up to `each` layers of each kind of window: those with the lowest salted digests."""
+    ranked = sorted(layers, key=lambda layer: (layer.window, digest(layer, str(seed))))
+    return [
+        layer
+        for _, of_a_kind in groupby(ranked, lambda layer: layer.window)
+        for layer in islice(of_a_kind, each)
     ]
 
 
