@@ -52,6 +52,8 @@ static const field fields[] = {
     {FIELD(lacks_image2d), FLAG, 0},
     {FIELD(max_image2d_width), NUMBER, 0},
     {FIELD(max_image2d_height), NUMBER, 0},
+    {FIELD(first_level_cache), NUMBER, 0},
+    {FIELD(second_level_cache), NUMBER, 0},
     {0},
 };
 

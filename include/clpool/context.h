@@ -33,6 +33,9 @@ typedef struct clpool_profile {
     bool lacks_image2d;
     int64_t max_image2d_width; /* in pixels, like the next; 0 if it is not known */
     int64_t max_image2d_height;
+    /* The data caches of one core of a CPU, in bytes; 0 if they are not known. */
+    int64_t first_level_cache;
+    int64_t second_level_cache;
 } clpool_profile;
 
 typedef struct clpool_device {

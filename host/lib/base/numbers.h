@@ -19,6 +19,12 @@ static inline int64_t clamp64(int64_t value, int64_t low, int64_t high)
     return min64(max64(value, low), high);
 }
 
+static inline double bounded(double value, double low, double high)
+{
+    const double raised = value > low ? value : low;
+    return raised < high ? raised : high;
+}
+
 /* These three take any a, and b > 0. */
 static inline int64_t floor_div(int64_t a, int64_t b)
 {

@@ -4,10 +4,12 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "host/loader/loader.h"
+#include "select/limits.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #define MAX_PLATFORMS 32
 #define MAX_DEVICES 64
@@ -98,6 +100,19 @@ static void query_image2d(query_t *q, clpool_profile *p)
     p->max_image2d_height = height > INT32_MAX ? INT32_MAX : (int64_t)height;
 }
 
+/* OpenCL reports one cache, and runtimes differ on which. The host's own CPU is known to libc. */
+static void query_core_caches(clpool_profile *p)
+{
+#ifdef _SC_LEVEL1_DCACHE_SIZE
+    if (!is_native_cpu(p))
+        return;
+    p->first_level_cache = max64(sysconf(_SC_LEVEL1_DCACHE_SIZE), 0);
+    p->second_level_cache = max64(sysconf(_SC_LEVEL2_CACHE_SIZE), 0);
+#else
+    (void)p;
+#endif
+}
+
 clpool_status require_opencl(clpool_error *error)
 {
     const char *missing = opencl_missing();
@@ -134,6 +149,7 @@ clpool_status device_describe(cl_device_id id, clpool_device *device, clpool_err
     char name[1024] = "";
     TRY(CALL_CL(error, clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof name - 1, name, NULL));
     APPEND(p->platform, "%s", name);
+    query_core_caches(p);
     return CLPOOL_OK;
 }
 

@@ -1,7 +1,8 @@
 #include "cpu/channels.h"
 #include "select/cpu/cpu.h"
 
-#define MOST_TILE_VECTORS 128
+#define LONG_TILE_VECTORS 128
+#define SHORT_TILE_VECTORS 32
 #define MOST_SEGMENTS 8
 
 /* Fewer channels than this are too short a stream to be worth a core of their own. */
@@ -22,6 +23,65 @@ static int tile_channels(int channels, int lanes, int most_vectors)
     return lesser((int)even_share(divide_up(channels, lanes), most_vectors) * lanes, channels);
 }
 
+static void count_work(const request_t *request, int segments, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    const geometry_t *g = &recipe->geometry;
+    const int channels = recipe->tiling[SLOT_WIDEST_TILE];
+    const double tiles = divide_up(g->channels, channels);
+    const double vectors = divide_up(channels, recipe->lanes);
+    const double rows = tiles * g->d.outputs * g->h.outputs;
+    const double sums = rows * (g->w.outputs + segments - 1);
+    const double height = mean_sources(problem, g->d) * mean_sources(problem, g->h);
+    const double width = mean_sources(problem, g->w) / segments;
+    const int whole = sources_along(problem, g->w) / segments;
+    const int row_passes =
+        whole / PIXELS_AT_ONCE + __builtin_popcount((unsigned)whole % PIXELS_AT_ONCE);
+    const double passes = sums * height * row_passes;
+    cpu_work_t *work = &recipe->work;
+    work->loads = sums * height * width * vectors;
+    work->split_loads = work->loads * split_share(request, recipe->lanes, g->source.w);
+    work->results = rows * g->w.outputs * vectors;
+    work->adds = work->loads + work->results * (segments - 1);
+    work->local_loads = passes * vectors + work->results * segments;
+    work->local_stores = (passes + sums) * vectors;
+    work->steps = passes * vectors;
+    work->loops = passes + sums * height;
+    work->placings = sums + rows * g->w.outputs;
+    work->jumps = sums * height * (tiles > 1 ? width : g->w.outputs > 1);
+    work->unstreamed_bytes = (double)target_image_bytes(problem);
+    count_overlaps(request, work, g, width);
+}
+
+static bool tile(const request_t *request, const int *values, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    const geometry_t *g = &recipe->geometry;
+    const int lanes = recipe->lanes;
+    const int segments = count_segments(g->w);
+    const int64_t room = local_room(request) / problem_sum_size(problem) / lanes;
+    const int most_vectors = (int)min64(room / LOCAL_VECTORS(segments), values[0]);
+    if (most_vectors < 1)
+        return false;
+
+    /* With few pixels, the cores share out each one's channels. */
+    const int64_t pixels = (int64_t)g->d.outputs * g->h.outputs * g->w.outputs;
+    const int64_t cores = request->device->compute_units;
+    const int64_t sharers = pixels < 4 * cores ? clamp64(g->channels / SHORTEST_TILE, 1, cores) : 1;
+    const int vectors = divide_up(g->channels, lanes);
+    const int shared =
+        tile_channels(g->channels, lanes, lesser(divide_up(vectors, (int)sharers), most_vectors));
+    const int widest = tile_channels(g->channels, lanes, most_vectors);
+    recipe->tiling[SLOT_TILE_CHANNELS] = shared;
+    recipe->tiling[SLOT_WIDEST_TILE] = widest;
+    APPEND(recipe->defines, " -DCLPOOL_TILE_VECTORS=%d -DCLPOOL_SEGMENTS=%d -DCLPOOL_LONG_SUMS=%d",
+           request->specialised ? divide_up(greater(widest, shared), lanes) : most_vectors, segments,
+           problem_taps(problem) / segments > LONGEST_PLAIN_SUM);
+    plan_parts(request, recipe, pixels * divide_up(g->channels, shared));
+    count_work(request, segments, recipe);
+    return true;
+}
+
 const char *propose_cpu_channels(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
@@ -31,35 +91,8 @@ const char *propose_cpu_channels(const request_t *request, recipe_t *recipe)
     if (!channels_adjoin(g) || g->channels < FEWEST_LANES)
         return "it needs 4 or more adjacent channels";
     *g = merged_geometry(problem);
-    const int lanes = lanes_within(request, g->channels);
-    const int segments = count_segments(g->w);
-    const int64_t room = local_room(request) / problem_sum_size(problem) / lanes;
-    const int tile_vectors = (int)min64(room / LOCAL_VECTORS(segments), MOST_TILE_VECTORS);
-    if (tile_vectors < 1)
-        return "there is too little local memory";
-
-    /* With few pixels, the cores share out each one's channels. */
-    const int64_t rows = (int64_t)g->d.outputs * g->h.outputs;
-    const int64_t pixels = rows * g->w.outputs;
-    const int64_t cores = request->device->compute_units;
-    const int64_t sharers = pixels < 4 * cores ? clamp64(g->channels / SHORTEST_TILE, 1, cores) : 1;
-    const int vectors = divide_up(g->channels, lanes);
-    const int tile =
-        tile_channels(g->channels, lanes, lesser(divide_up(vectors, (int)sharers), tile_vectors));
-    recipe->lanes = lanes;
-    recipe->tiling[SLOT_TILE_CHANNELS] = tile;
-    recipe->tiling[SLOT_WIDEST_TILE] = tile_channels(g->channels, lanes, tile_vectors);
-    APPEND(recipe->defines, " -DCLPOOL_TILE_VECTORS=%d -DCLPOOL_SEGMENTS=%d -DCLPOOL_LONG_SUMS=%d",
-           tile_vectors, segments, problem_taps(problem) / segments > LONGEST_PLAIN_SUM);
-    plan_parts(request, recipe, pixels * divide_up(g->channels, tile));
-    const int width = g->w.window / segments;
-    const double height = (double)g->d.window * g->h.window;
-    const double passes =
-        height * (divide_up(width, PIXELS_AT_ONCE) + channels_costs.passes_per_row);
-    const double per_vector =
-        channels_costs.vector + segments + height * width + channels_costs.pass_vector * passes;
-    const double per_segment =
-        channels_costs.segment + vectors * per_vector + channels_costs.pass * passes;
-    set_cost(request, recipe, (double)rows * (g->w.outputs + segments - 1) * per_segment);
-    return NULL;
+    recipe->lanes = lanes_within(request, g->channels);
+    const parameter_t parameters[] = {
+        {{LONG_TILE_VECTORS, request->specialised ? SHORT_TILE_VECTORS : 0}}, {{0}}};
+    return propose_tiling(request, parameters, tile, recipe);
 }

@@ -1,54 +1,129 @@
-/* The counts that the variants' limits and estimates are made of. */
-#include "base/type.h"
 #include "select/cpu/cpu.h"
+#include "select/cpu/rates.h"
 
-int64_t targets_of(const problem_t *problem, axis_t a)
+/* For a profile that does not give them. */
+#define USUAL_FIRST_LEVEL_BYTES (32 << 10)
+#define USUAL_SECOND_LEVEL_BYTES (512 << 10)
+
+/* Addresses this far apart share a set of the first level of cache. */
+#define WAY_BYTES 4096
+
+/* The streams that a core's prefetcher follows. */
+#define FOLLOWED_STREAMS 16
+
+static bool has_16_lanes(const request_t *request)
 {
-    return problem->backward ? a.crop_begin + a.size + a.crop_end : a.outputs;
+    return request->device->vector_width >= 16;
 }
 
-int sources_along(const problem_t *problem, axis_t a)
+int vector_registers(const request_t *request)
 {
-    if (!problem->backward)
-        return axis_has_real_padding(a) ? a.window : lesser(a.window, a.size);
-    if (a.adaptive)
-        return lesser(divide_up(a.bin_outputs, a.bin_inputs) + 1, a.outputs);
-    return lesser(divide_up(axis_span(a), a.stride), lesser(a.window, a.outputs));
+    return has_16_lanes(request) ? 32 : 16;
 }
 
-double most_sources(const problem_t *problem)
+/* The largest power of two that divides a number, up to `most`, which is one too. */
+static double alignment_of(int64_t number, int64_t most)
 {
-    const geometry_t *g = &problem->geometry;
-    return (double)sources_along(problem, g->d) * sources_along(problem, g->h) *
-           sources_along(problem, g->w);
+    return (double)(INT64_C(1) << __builtin_ctzll((uint64_t)(number | most)));
 }
 
-int most_separable_terms(const problem_t *problem)
+double split_share(const request_t *request, int lanes, int64_t pitch)
 {
-    /* Each addition can lose 2^-24, so float32's bound allows 167, some of which go on weights.
-     * The other types have precision to spare. */
-    const bool to_half =
-        problem->target_type == CLPOOL_FLOAT16 || problem->target_type == CLPOOL_BFLOAT16;
-    const bool sums_floats = !type_info(problem->type)->is_integer && !problem_has_float64(problem);
-    return sums_floats && !to_half ? 144 : 2 * LONGEST_PLAIN_SUM;
+    const double size = (double)problem_source_size(request->problem);
+    return (lanes - alignment_of(pitch, lanes)) * size / CACHE_LINE_BYTES;
 }
 
-double target_rows(const problem_t *problem)
+double footprint(double runs, double run_bytes, int64_t pitch_bytes)
 {
-    const geometry_t *g = &problem->geometry;
-    return (double)targets_of(problem, g->d) * (double)targets_of(problem, g->h);
+    const double alignment = alignment_of(pitch_bytes, WAY_BYTES);
+    return runs * (run_bytes > alignment ? run_bytes : alignment);
 }
 
-int64_t source_image_bytes(const problem_t *problem)
+/* Other data passes through a cache too, so misses begin when a working set fills half of it. */
+static double miss_share(double working_set, int64_t cache, int64_t usual_cache)
 {
-    return view_image_elements(&problem->source) * problem_source_size(problem);
+    return bounded(working_set / (double)(cache > 0 ? cache : usual_cache) - 0.5, 0, 1);
 }
 
-void set_cost(const request_t *request, recipe_t *recipe, double cycles)
+static double first_level_misses(const request_t *request, double working_set)
+{
+    return miss_share(working_set, request->device->first_level_cache, USUAL_FIRST_LEVEL_BYTES);
+}
+
+void count_rereads(const request_t *request, cpu_work_t *work, double bytes, double working_set)
+{
+    if (bytes <= 0)
+        return;
+    work->second_level_bytes += bytes * first_level_misses(request, working_set);
+    work->far_bytes += bytes * miss_share(working_set, request->device->second_level_cache,
+                                          USUAL_SECOND_LEVEL_BYTES);
+}
+
+void count_overlaps(const request_t *request, cpu_work_t *work, const geometry_t *g, double width)
 {
     const problem_t *problem = request->problem;
-    const double elements = (double)view_image_elements(&problem->source) +
-                            (double)view_image_elements(&problem->target);
-    const double copy = copy_costs.vector * elements / native_lanes(request);
-    recipe->cost = copy_costs.times_copying + copy_costs.times_summing * cycles / copy;
+    const axis_t axes[] = {g->d, g->h, g->w};
+    const double taps[] = {mean_sources(problem, g->d), mean_sources(problem, g->h), width};
+    const int64_t size = problem_source_size(problem);
+    const double pixel = (double)size * (g->source.c == 1 ? g->channels : (double)g->source.w);
+    const double row = pixel * source_count(problem, g->w);
+    const double working_sets[] = {
+        taps[0] * row * source_count(problem, g->h), taps[0] * taps[1] * row,
+        footprint(taps[0] * taps[1], width * pixel, g->source.h % WAY_BYTES * size)};
+    double bytes = (double)source_image_bytes(problem);
+    for (size_t i = 0; i < COUNT_OF(axes); i++) {
+        const double times =
+            taps[i] * (double)targets_of(problem, axes[i]) / source_count(problem, axes[i]);
+        count_rereads(request, work, bytes * (times - 1), working_sets[i]);
+        bytes *= times;
+    }
+}
+
+void count_streams(const request_t *request, cpu_work_t *work, double streams, int64_t pitch)
+{
+    const int64_t pitch_bytes = pitch % WAY_BYTES * problem_source_size(request->problem);
+    if (streams > FOLLOWED_STREAMS)
+        work->crowded_loads += work->loads * (1 - FOLLOWED_STREAMS / streams);
+    work->conflicting_loads +=
+        work->loads * first_level_misses(request, footprint(streams, CACHE_LINE_BYTES, pitch_bytes));
+}
+
+void count_registers(const request_t *request, cpu_work_t *work, double turns, int live)
+{
+    const double spills = turns * greater(live - vector_registers(request), 0);
+    work->local_loads += spills;
+    work->local_stores += spills;
+}
+
+void count_unstreamed(const request_t *request, cpu_work_t *work, int64_t length)
+{
+    if (length % (CACHE_LINE_BYTES / problem_target_size(request->problem)) != 0)
+        work->unstreamed_bytes = (double)target_image_bytes(request->problem);
+}
+
+cpu_work_t complete_work(const request_t *request, cpu_work_t work, int64_t units_per_image)
+{
+    const problem_t *problem = request->problem;
+    const int64_t units = max64(units_per_image, 1);
+    const int64_t turns = round_up(units, max64(request->device->compute_units, 1));
+    work.widenings = problem_source_size(problem) < problem_sum_size(problem) ? work.loads : 0;
+    work.roundings = problem_target_size(problem) < problem_sum_size(problem) ? work.results : 0;
+    work.idle_vectors = work.loads * bounded((double)(turns - units) / (double)units, 0, 1);
+    work.copied_bytes = (double)source_image_bytes(problem) + (double)target_image_bytes(problem);
+    return work;
+}
+
+double price_of(const request_t *request, const cpu_work_t *work)
+{
+    const cpu_work_t *rates = has_16_lanes(request) ? &rates_at_16_lanes : &rates_at_8_lanes;
+    double cycles = 0;
+#define ADD_CYCLES(name) cycles += work->name * rates->name;
+    CPU_WORK_KINDS(ADD_CYCLES)
+    return work->copied_bytes > 0 ? cycles / (work->copied_bytes * rates->copied_bytes) : 1;
+}
+
+void set_cost(const request_t *request, recipe_t *recipe)
+{
+    recipe->work = complete_work(request, recipe->work, recipe->passes[0].units_per_image);
+    recipe->cost = price_of(request, &recipe->work);
 }

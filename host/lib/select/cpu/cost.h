@@ -1,56 +1,42 @@
-/* The cost model of the cpu variants. Each selector counts what its kernel does for one image, and
- * weights the counts by its row here. The weights are in cycles, apart from those named `times_`,
- * and the load of a vector takes one unless its row says otherwise. They were fitted on an AVX-512
- * core, and have only to rank the variants. */
+/* The cost model of the cpu variants. A selector counts the work of one image in `recipe->work`,
+ * and one table of rates prices it, whatever the variant. */
 #ifndef CLPOOL_CPU_COST_H
 #define CLPOOL_CPU_COST_H
 
 #include "select/variant.h"
 
-static const struct {
-    double vector, load, width_tap, divisor_tap, times_out_of_registers;
-} flat_costs = {1, 0.9, 0.7, 0.4, 1.6};
+int vector_registers(const request_t *request);
 
-static const struct {
-    double row, unspecialised_row, phase_shuffle, vector, width_tap;
-} rows_costs = {4, 16, 0.5, 1, 0.6};
+/* The share of vectors that cross a cache line, if their runs start `pitch` sources apart. */
+double split_share(const request_t *request, int lanes, int64_t pitch);
 
-static const struct {
-    double step, vector, width_tap, height_tap;
-} columns_costs = {6, 1, 0.3, 0.3};
+/* The bytes of cache that so many runs take. Where a large power of two divides their pitch, they
+ * fall in few of the cache's sets, and so take more than their own bytes. */
+double footprint(double runs, double run_bytes, int64_t pitch_bytes);
 
-static const struct {
-    double pixel, vector, tap_address, times_many_streams;
-} pixels_costs = {3, 1, 0.2, 2};
+/* Counts bytes that are read again, after `working_set` bytes have been used in between. */
+void count_rereads(const request_t *request, cpu_work_t *work, double bytes, double working_set);
 
-static const struct {
-    double segment, vector, pass, pass_vector, passes_per_row;
-} channels_costs = {20, 3, 3, 1.5, 0.5};
+/* count_rereads() for a kernel that takes targets in memory order, and for each reads its windows'
+ * whole depth and height, and `width` sources along the width. */
+void count_overlaps(const request_t *request, cpu_work_t *work, const geometry_t *g, double width);
 
-static const struct {
-    double window, lane_sum, row, clipped_row;
-} runs_costs = {4, 5, 1, 5};
+/* Says that `work->loads` take turns among so many streams, which are `pitch` sources apart. */
+void count_streams(const request_t *request, cpu_work_t *work, double streams, int64_t pitch);
 
-static const struct {
-    double interval, global_interval, tap, store;
-} spread_costs = {15, 4, 8, 2};
+/* Counts the spills of a loop that keeps `live` vectors through each of its turns. */
+void count_registers(const request_t *request, cpu_work_t *work, double turns, int live);
 
-static const struct {
-    double unit, read, write, sum, find_taps, times_out_of_cache, times_forward;
-} planes_costs = {150, 5, 4, 2, 10, 1.5, 1.5};
+/* Counts the target as unstreamed, unless runs of `length` targets are whole cache lines. */
+void count_unstreamed(const request_t *request, cpu_work_t *work, int64_t length);
 
-static const struct {
-    double row, load, height_sum, sliding_row, sliding_sum, width_sum, gather, bin,
-        times_by_channels;
-} lines_costs = {25, 1.3, 2, 8, 4, 2, 30, 100, 1.5};
+/* The work, with the counts that follow from the layer and from the launch's work units. */
+cpu_work_t complete_work(const request_t *request, cpu_work_t work, int64_t units_per_image);
 
-/* A copy's cycles for each vector. Then, since summing and moving memory overlap in part, the share
- * of each that counts. */
-static const struct {
-    double vector, times_copying, times_summing;
-} copy_costs = {2, 0.6, 0.8};
+/* The time of complete work, as a multiple of a copy's. */
+double price_of(const request_t *request, const cpu_work_t *work);
 
-/* Sets the recipe's cost, given the cycles that one image's sums take. */
-void set_cost(const request_t *request, recipe_t *recipe, double cycles);
+/* Completes and prices the work of a recipe whose launch is planned. */
+void set_cost(const request_t *request, recipe_t *recipe);
 
 #endif

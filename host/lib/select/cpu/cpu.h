@@ -7,6 +7,7 @@
 #include "cpu/family.h"
 #include "resolve/merge.h"
 #include "select/cpu/cost.h"
+#include "select/search.h"
 
 #define FEWEST_LANES 4
 
@@ -37,7 +38,18 @@ int most_separable_terms(const problem_t *problem);
 /* The target rows of one channel of one image. */
 double target_rows(const problem_t *problem);
 
+/* The sources along an axis. */
+double source_count(const problem_t *problem, axis_t a);
+
+/* About how many sources a target sums along an axis, on average. */
+double mean_sources(const problem_t *problem, axis_t a);
+
+/* With the windows of an axis taken so many together, about the share of such sets that are
+ * incomplete or leave the input. */
+double edge_share(axis_t a, int together);
+
 int64_t source_image_bytes(const problem_t *problem);
+int64_t target_image_bytes(const problem_t *problem);
 
 /* Whether the dimensions from `first_dim` on are dense, in the order N, C, D, H, W. */
 bool is_dense_from(const view_t *view, int first_dim);
@@ -67,5 +79,14 @@ void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_i
 
 /* Sets the passes of a kernel built on kernels/cpu/parts.h, and splits its windows if it must. */
 void plan_parts(const request_t *request, recipe_t *recipe, int64_t units_per_image);
+
+/* Completes a recipe from each parameter's value: its lanes, slots, defines, launch and work. It
+ * returns false if the values do not go together. */
+typedef bool (*tiler_t)(const request_t *request, const int *values, recipe_t *recipe);
+
+/* Does the rest of a selector that has a choice of tilings: alternative k is the k-th cheapest.
+ * Each starts from the recipe as it stands. `parameters` ends with one that has no values. */
+const char *propose_tiling(const request_t *request, const parameter_t *parameters, tiler_t tile,
+                           recipe_t *recipe);
 
 #endif

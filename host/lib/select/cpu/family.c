@@ -45,8 +45,7 @@ int lanes_within(const request_t *request, int count)
 void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_image)
 {
     const problem_t *problem = request->problem;
-    const int64_t bytes = source_image_bytes(problem) +
-                          view_image_elements(&problem->target) * problem_target_size(problem);
+    const int64_t bytes = source_image_bytes(problem) + target_image_bytes(problem);
     const bool large = saturating_product(bytes, problem->target.size[DIM_N]) >= LARGE_JOB_BYTES;
     APPEND(recipe->defines, " -DCLPOOL_MEMORY_HINTS=%d", is_native_cpu(request->device));
     recipe->passes[0] =

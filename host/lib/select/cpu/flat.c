@@ -14,6 +14,32 @@ static const char *refuse_axis(axis_t a)
     return NULL;
 }
 
+static void count_work(const request_t *request, double vectors, recipe_t *recipe)
+{
+    const geometry_t *g = &recipe->geometry;
+    const bool is_deep = g->d.window > 1;
+    const double margin = (g->h.window - 1.0) * g->w.size / recipe->lanes;
+    const double deep_vectors = is_deep ? vectors * (1 + margin / DEEP_CHUNK_VECTORS) : 0;
+    const int masks = g->h.window + g->w.window - 2;
+    const bool divisors_vary =
+        g->w.divisor_mode == DIVISOR_EXCLUDE_PAD && !axis_has_real_padding(g->w);
+    cpu_work_t *work = &recipe->work;
+    work->loads = is_deep ? deep_vectors * g->d.window : vectors * g->h.window;
+    work->local_loads = is_deep ? vectors * g->h.window : 0;
+    work->local_stores = deep_vectors;
+    work->split_loads =
+        vectors * (g->h.window - 1) * split_share(request, recipe->lanes, g->w.size) +
+        deep_vectors * (g->d.window - 1) * split_share(request, recipe->lanes, g->source.d);
+    /* Each tap but the centre takes a comparison and an addition, and a selection if it changes the
+     * divisor. */
+    work->adds = 2 * (vectors * masks + deep_vectors * (g->d.window - 1)) +
+                 vectors * divisors_vary * (masks + g->d.window);
+    work->shuffles = vectors * (g->w.window - 1);
+    work->results = work->steps = vectors;
+    count_registers(request, work, vectors, (1 + divisors_vary) * masks + g->h.window + g->w.window);
+    count_overlaps(request, work, g, 1);
+}
+
 const char *propose_cpu_flat(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
@@ -33,15 +59,7 @@ const char *propose_cpu_flat(const request_t *request, recipe_t *recipe)
     if (g->d.window > 1 && !margin_suffices(*g, recipe->lanes))
         return "the rows under a deep window are too long";
     plan_launch(request, recipe, g->channels * volume);
-    const bool divisors_vary =
-        g->w.divisor_mode == DIVISOR_EXCLUDE_PAD && !axis_has_real_padding(g->w);
-    const double divisor_taps = divisors_vary ? g->d.window + g->h.window + g->w.window : 0;
-    const double loads = g->h.window + (g->d.window > 1 ? g->d.window + 1 : 0);
-    /* Past five taps an axis, the masks outnumber the registers. */
-    const double per_vector =
-        (g->w.window > 5 ? flat_costs.times_out_of_registers : 1) *
-        (flat_costs.vector + flat_costs.load * loads + flat_costs.width_tap * g->w.window +
-         flat_costs.divisor_tap * divisor_taps);
-    set_cost(request, recipe, per_vector * (double)(g->channels * volume) / recipe->lanes);
+    count_work(request, (double)(g->channels * volume) / recipe->lanes, recipe);
+    set_cost(request, recipe);
     return NULL;
 }

@@ -1,6 +1,11 @@
 #include "cpu/lines.h"
 #include "select/cpu/cpu.h"
 
+/* In additions, apart from those named `times_`. */
+static const struct {
+    double row, load, height_sum, sliding_row, sliding_sum, width_sum, gather, bin, times_by_channels;
+} lines_costs = {25, 1.3, 2, 8, 4, 2, 30, 100, 1.5};
+
 /* Sizes of local memory, in sums. Lines stay in the first level of cache. */
 #define LONGEST_LINE 4096
 #define LARGEST_RING 196608
@@ -142,6 +147,8 @@ const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
     /* Taking one vector of each pixel at a time reads memory out of order. */
     const double passes =
         by_channels ? lines_costs.times_by_channels * divide_up(g->channels, lanes) : g->channels;
-    set_cost(request, recipe, passes * estimate_cycles(problem, g, sliding, (double)pixel / lanes));
+    recipe->work.adds = recipe->work.local_loads = passes * estimate_cycles(problem, g, sliding, (double)pixel / lanes);
+    recipe->work.unstreamed_bytes = (double)target_image_bytes(problem);
+    set_cost(request, recipe);
     return NULL;
 }

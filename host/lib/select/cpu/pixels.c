@@ -3,13 +3,51 @@
 
 #define UNIT_ELEMENTS 16384
 
-/* The vectors of a block: as many as registers allow, spread evenly over a pixel's blocks. */
-static int block_vectors(const request_t *request, int lanes, int channels)
+#define SHORT_BLOCK_VECTORS 4
+
+/* A block has the vectors that half of the registers hold, or fewer. */
+static parameter_t block_lengths(const request_t *request, int vectors)
 {
-    const int vectors = divide_up(channels, lanes);
     if (!request->specialised)
-        return vectors > 2 ? 4 : 2;
-    return (int)even_share(vectors, lanes == 16 ? 16 : 8);
+        return (parameter_t){{vectors > 2 ? SHORT_BLOCK_VECTORS : 2}};
+    parameter_t lengths = {0};
+    add_value(&lengths, even_share(vectors, vector_registers(request) / 2));
+    add_value(&lengths, even_share(vectors, SHORT_BLOCK_VECTORS));
+    return lengths;
+}
+
+static bool tile(const request_t *request, const int *values, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    const geometry_t *g = &recipe->geometry;
+    const int vectors = values[0];
+    const bool is_unrolled = !g->w.adaptive && (request->specialised || recipe->defines[0]);
+    const int64_t width = targets_of(problem, g->w);
+    const int64_t tile_width = clamp64(UNIT_ELEMENTS / g->channels, 1, width);
+    recipe->tiling[SLOT_TILE_WIDTH] = (int)tile_width;
+    APPEND(recipe->defines, " -DCLPOOL_VECTORS=%d", vectors);
+    plan_launch(request, recipe,
+                targets_of(problem, g->d) * targets_of(problem, g->h) *
+                    ceil_div(width, tile_width));
+
+    const double pixels = target_rows(problem) * (double)width;
+    const double blocks = pixels * divide_up(g->channels, vectors * recipe->lanes);
+    const double rows = mean_sources(problem, g->d) * mean_sources(problem, g->h);
+    const double taps = rows * mean_sources(problem, g->w);
+    const double usual =
+        is_unrolled * (1 - edge_share(g->d, 1)) * (1 - edge_share(g->h, 1)) * (1 - edge_share(g->w, 1));
+    cpu_work_t *work = &recipe->work;
+    work->loads = work->adds = blocks * vectors * taps;
+    work->split_loads = work->loads * split_share(request, recipe->lanes, g->source.w);
+    work->results = blocks * vectors;
+    work->steps = blocks * (1 + taps);
+    work->loops = (1 - usual) * blocks * (1 + rows);
+    work->placings = pixels + (problem->backward && usual < 1 ? blocks * taps : 0);
+    count_unstreamed(request, work, g->channels);
+    count_streams(request, work, blocks > pixels ? taps : rows,
+                  blocks > pixels ? g->source.w : g->source.h);
+    count_overlaps(request, work, g, mean_sources(problem, g->w));
+    return true;
 }
 
 const char *propose_cpu_pixels(const request_t *request, recipe_t *recipe)
@@ -27,21 +65,7 @@ const char *propose_cpu_pixels(const request_t *request, recipe_t *recipe)
     bind_small_window(request, recipe);
 
     recipe->lanes = lanes_within(request, g->channels);
-    const int vectors = block_vectors(request, recipe->lanes, g->channels);
-    const int64_t width = targets_of(problem, g->w);
-    const int64_t tile_width = clamp64(UNIT_ELEMENTS / g->channels, 1, width);
-    recipe->tiling[SLOT_TILE_WIDTH] = (int)tile_width;
-    APPEND(recipe->defines, " -DCLPOOL_VECTORS=%d", vectors);
-    plan_launch(request, recipe,
-                targets_of(problem, g->d) * targets_of(problem, g->h) *
-                    ceil_div(width, tile_width));
-    const double blocks = divide_up(g->channels, vectors * recipe->lanes);
-    const double taps = most_sources(problem);
-    /* A core follows only so many streams, and each tap of a long pixel is one. */
-    const double per_load = taps > 16 && g->channels > 256 ? pixels_costs.times_many_streams : 1;
-    const double per_block =
-        vectors * (pixels_costs.vector + taps * per_load) + pixels_costs.tap_address * taps;
-    set_cost(request, recipe,
-             target_rows(problem) * (double)width * (pixels_costs.pixel + blocks * per_block));
-    return NULL;
+    const parameter_t parameters[] = {
+        block_lengths(request, divide_up(g->channels, recipe->lanes)), {{0}}};
+    return propose_tiling(request, parameters, tile, recipe);
 }

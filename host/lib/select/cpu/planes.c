@@ -1,6 +1,11 @@
 #include "cpu/planes.h"
 #include "select/cpu/cpu.h"
 
+/* In additions, apart from those named `times_`. */
+static const struct {
+    double unit, read, write, sum, find_taps, times_out_of_cache, times_forward;
+} planes_costs = {150, 5, 4, 2, 10, 1.5, 1.5};
+
 #define MOST_ELEMENTS 4096
 
 const char *propose_cpu_planes(const request_t *request, recipe_t *recipe)
@@ -44,8 +49,9 @@ const char *propose_cpu_planes(const request_t *request, recipe_t *recipe)
     const double spill = largest > 384 ? planes_costs.times_out_of_cache : 1;
     /* Memory is idle while this kernel sums, whereas its forward rivals keep memory busy. */
     const double waits = problem->backward ? 1 : planes_costs.times_forward;
-    set_cost(request, recipe,
-             spill * waits * (cycles + planes_costs.write * elements) * recipe->geometry.channels /
-                 lanes);
+    recipe->work.adds = recipe->work.local_loads = spill * waits * (cycles + planes_costs.write * elements) * recipe->geometry.channels /
+                 lanes;
+    recipe->work.unstreamed_bytes = (double)target_image_bytes(problem);
+    set_cost(request, recipe);
     return NULL;
 }

@@ -11,6 +11,32 @@ static bool taps_are_near(axis_t w, int64_t pixel, int lanes)
     return max64(reach, repeated) * pixel <= lanes;
 }
 
+static void count_work(const request_t *request, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    const geometry_t *g = &recipe->geometry;
+    const int64_t inputs = g->w.size * g->source.w;
+    const int64_t outputs = g->w.outputs * g->source.w;
+    const double rows = g->channels * target_rows(problem);
+    const double taps = mean_sources(problem, g->d) * mean_sources(problem, g->h);
+    const double vectors = rows * (double)ceil_div(inputs, recipe->lanes);
+    const double edges = 1 - (1 - edge_share(g->d, 1)) * (1 - edge_share(g->h, 1));
+    cpu_work_t *work = &recipe->work;
+    work->loads = vectors * taps;
+    work->split_loads = work->loads * split_share(request, recipe->lanes, inputs);
+    work->results = rows * (double)ceil_div(outputs, recipe->lanes);
+    work->partial_results = outputs % recipe->lanes ? rows : 0;
+    work->adds = work->loads - vectors + work->results * (g->w.window - 1);
+    /* Each phase is picked from all of a step's vectors, and later windows shift it. */
+    work->shuffles = work->results * (g->w.stride * (g->w.stride - 1) +
+                                      greater(g->w.window - g->w.stride, 0));
+    work->steps = work->results + rows * taps + edges * work->loads;
+    work->loops = rows + edges * vectors * mean_sources(problem, g->d);
+    work->placings = rows * (request->specialised ? edges : 1 + MOST_LAST_STEPS);
+    count_streams(request, work, taps, g->source.h);
+    count_overlaps(request, work, g, 1);
+}
+
 const char *propose_cpu_rows(const request_t *request, recipe_t *recipe)
 {
     geometry_t *g = &recipe->geometry;
@@ -46,11 +72,7 @@ const char *propose_cpu_rows(const request_t *request, recipe_t *recipe)
     APPEND(recipe->defines, " -DCLPOOL_PIXEL=%d -DCLPOOL_NARROW=%d", (int)pixel, inner_steps == 0);
     plan_launch(request, recipe,
                 (int64_t)g->channels * g->d.outputs * ceil_div(g->h.outputs, band_height) * tiles);
-    const double per_input =
-        g->d.window * g->h.window + rows_costs.phase_shuffle * (g->w.stride - 1);
-    const double per_row = (request->specialised ? rows_costs.row : rows_costs.unspecialised_row) +
-                           (double)ceil_div(inputs, lanes) * per_input +
-                           (double)steps * (rows_costs.vector + rows_costs.width_tap * g->w.window);
-    set_cost(request, recipe, g->channels * target_rows(request->problem) * per_row);
+    count_work(request, recipe);
+    set_cost(request, recipe);
     return NULL;
 }

@@ -4,6 +4,27 @@
 /* With more, cpu_channels fills its vectors as well, unless they divide one. */
 #define MOST_CHANNELS 7
 
+static void count_work(const request_t *request, int pixel, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    const geometry_t *g = &recipe->geometry;
+    const double windows = (double)g->channels / pixel * g->d.outputs * g->h.outputs * g->w.outputs;
+    const double runs = windows * mean_sources(problem, g->d) * mean_sources(problem, g->h);
+    const bool varies = !request->specialised || g->w.adaptive || problem_leaves_input(problem);
+    const bool is_together = finishes_pixels(pixel, recipe->lanes);
+    cpu_work_t *work = &recipe->work;
+    work->loads = runs * divide_up(sources_along(problem, g->w), recipe->lanes / pixel);
+    work->split_loads = work->loads * split_share(request, recipe->lanes, pixel);
+    work->results = work->partial_results = windows * (is_together ? 1 : pixel);
+    work->shuffles = work->results * (bit_length(recipe->lanes / (is_together ? pixel : 1)) - 1);
+    work->adds = work->loads + runs + work->shuffles;
+    work->steps = runs;
+    work->loops = varies ? windows + runs : 0;
+    work->placings = windows / recipe->tiling[SLOT_UNIT_PLANES];
+    work->unstreamed_bytes = (double)target_image_bytes(problem);
+    count_overlaps(request, work, g, mean_sources(problem, g->w));
+}
+
 const char *propose_cpu_runs(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
@@ -36,10 +57,7 @@ const char *propose_cpu_runs(const request_t *request, recipe_t *recipe)
         outputs == 1 || !request->specialised ? (int)max64(PREFETCH_BYTES / plane_bytes, 1) : 1;
     recipe->tiling[SLOT_UNIT_PLANES] = (int)even_share(planes, most);
     plan_parts(request, recipe, divide_up(planes, recipe->tiling[SLOT_UNIT_PLANES]) * outputs);
-    const bool clips = g->w.adaptive || problem_leaves_input(problem);
-    const double per_row = vectors + (clips ? runs_costs.clipped_row : runs_costs.row);
-    const int lane_sums = finishes_pixels(pixel, recipe->lanes) ? 1 : pixel;
-    const double per_window = runs_costs.window + runs_costs.lane_sum * lane_sums + rows * per_row;
-    set_cost(request, recipe, (double)planes * (double)outputs * per_window);
+    count_work(request, pixel, recipe);
+    set_cost(request, recipe);
     return NULL;
 }

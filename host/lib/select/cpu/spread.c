@@ -8,6 +8,31 @@ static bool is_one_window(axis_t a)
     return a.outputs == 1 && axis_start(a, 0) <= 0 && axis_end(a, 0) >= a.size;
 }
 
+/* About how many intervals an axis has. Windows that end where others start make fewer. */
+static double count_intervals(axis_t a)
+{
+    const bool ends_meet = a.adaptive ? a.size % a.outputs == 0 : a.window % a.stride == 0;
+    return (double)min64((ends_meet ? 1 : 2) * (int64_t)a.outputs, a.size);
+}
+
+static void count_work(const request_t *request, bool global, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
+    const geometry_t *g = &recipe->geometry;
+    const double planes = (double)g->channels * g->d.size;
+    const double rows = planes * g->h.size;
+    const double values = planes * count_intervals(g->h) * count_intervals(g->w);
+    const double fills = rows * count_intervals(g->w);
+    cpu_work_t *work = &recipe->work;
+    work->loads = work->adds = values * most_sources(problem);
+    work->results = values;
+    work->partial_results = rows;
+    work->local_stores = work->steps = fills + rows * g->w.size / recipe->lanes;
+    work->loops = global ? fills : fills + work->loads;
+    work->placings = global ? 0 : values + planes * count_intervals(g->h);
+    work->unstreamed_bytes = global ? 0 : (double)target_image_bytes(problem);
+}
+
 const char *propose_cpu_spread(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
@@ -30,13 +55,7 @@ const char *propose_cpu_spread(const request_t *request, recipe_t *recipe)
     APPEND(recipe->defines, " -DCLPOOL_GLOBAL=%d", global);
     plan_launch(request, recipe,
                 (int64_t)g->channels * g->d.size * divide_up(g->h.size, band_height));
-    const double intervals = (double)min64(2 * (int64_t)g->w.outputs - 1, g->w.size);
-    const double distinct_rows = (double)min64(2 * (int64_t)g->h.outputs - 1, g->h.size);
-    const double stores = g->h.size * (intervals + (double)g->w.size / recipe->lanes);
-    const double per_interval =
-        global ? spread_costs.global_interval
-               : spread_costs.interval + spread_costs.tap * most_sources(problem);
-    const double per_plane = intervals * distinct_rows * per_interval + spread_costs.store * stores;
-    set_cost(request, recipe, (double)g->channels * g->d.size * per_plane);
+    count_work(request, global, recipe);
+    set_cost(request, recipe);
     return NULL;
 }

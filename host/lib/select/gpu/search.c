@@ -12,23 +12,9 @@
 #define KIND_BASE 4096              /* above every number that makes up a kind */
 
 typedef struct {
-    tiling_t tiling;
-    double cost;
-} costed_tiling_t;
-
-/* The cheapest tiling of each of the cheapest kinds, in order. */
-typedef struct {
-    costed_tiling_t entries[MAX_ALTERNATIVES + 1];
-    int count, capacity;
-} shortlist_t;
-
-void add_value(parameter_t *parameter, int64_t value)
-{
-    int i = 0;
-    while (i < MAX_VALUES - 1 && parameter->values[i] != 0 && parameter->values[i] != value)
-        i++;
-    parameter->values[i] = (int)value;
-}
+    const gpu_layer_t *layer;
+    tiling_builder_t build;
+} search_t;
 
 parameter_t group_sizes(const gpu_layer_t *layer, int smallest)
 {
@@ -67,31 +53,6 @@ bool reserve_local(const gpu_layer_t *layer, int64_t bytes, tiling_t *t)
     return true;
 }
 
-static void shortlist(shortlist_t *list, const tiling_t *tiling, double cost)
-{
-    int place = 0;
-    while (place < list->count && list->entries[place].tiling.kind != tiling->kind)
-        place++;
-    if (place < list->count && list->entries[place].cost <= cost)
-        return;
-    if (place == list->count)
-        list->count = lesser(list->count + 1, list->capacity);
-    for (; place > 0 && list->entries[place - 1].cost > cost; place--)
-        list->entries[place] = list->entries[place - 1];
-    list->entries[place] = (costed_tiling_t){*tiling, cost};
-}
-
-/* Steps like an odometer, and returns false after the last combination. */
-static bool next_combination(const parameter_t *parameters, int *positions)
-{
-    for (int i = 0; parameters[i].values[0] != 0; i++) {
-        if (parameters[i].values[++positions[i]] != 0)
-            return true;
-        positions[i] = 0;
-    }
-    return false;
-}
-
 static void write_recipe(const gpu_layer_t *layer, const tiling_t *t, recipe_t *recipe)
 {
     const struct {
@@ -127,23 +88,35 @@ static void write_recipe(const gpu_layer_t *layer, const tiling_t *t, recipe_t *
             (pass_t){"zero_scratch", 1, t->pass.group_size, t->pass.group_size, 0};
 }
 
+static bool build_tiling(const search_t *search, const int *values, tiling_t *t)
+{
+    *t = (tiling_t){.lanes = 1, .read_width = 1, .write_width = 1, .penalty = 1};
+    return search->build(search->layer, values, t);
+}
+
+static bool estimate(const void *state, combination_t *combination)
+{
+    const search_t *search = state;
+    tiling_t t;
+    if (!build_tiling(search, combination->values, &t))
+        return false;
+    combination->cost = t.penalty * estimate_time(search->layer, &t.work, &t.pass, t.local_bytes);
+    combination->kind = t.kind;
+    return true;
+}
+
 const char *propose_cheapest(const gpu_layer_t *layer, const parameter_t *parameters,
                              tiling_builder_t build, recipe_t *recipe)
 {
-    const int wanted = layer->request->alternative;
-    shortlist_t list = {.capacity = lesser(wanted + 1, MAX_ALTERNATIVES)};
-    int positions[MAX_PARAMETERS] = {0};
-    do {
-        int values[MAX_PARAMETERS];
-        for (int i = 0; parameters[i].values[0] != 0; i++)
-            values[i] = parameters[i].values[positions[i]];
-        tiling_t t = {.lanes = 1, .read_width = 1, .write_width = 1, .penalty = 1};
-        if (build(layer, values, &t))
-            shortlist(&list, &t, t.penalty * estimate_time(layer, &t.work, &t.pass, t.local_bytes));
-    } while (next_combination(parameters, positions));
-    if (wanted >= list.count)
-        return list.count == 0 ? "no tiling fits the device" : "it has no more tilings";
-    recipe->cost = list.entries[wanted].cost;
-    write_recipe(layer, &list.entries[wanted].tiling, recipe);
+    const search_t search = {layer, build};
+    combination_t found;
+    const char *refusal =
+        find_ranked(parameters, estimate, &search, layer->request->alternative, &found);
+    if (refusal)
+        return refusal;
+    tiling_t t;
+    build_tiling(&search, found.values, &t);
+    recipe->cost = found.cost;
+    write_recipe(layer, &t, recipe);
     return NULL;
 }

@@ -1,16 +1,9 @@
-/* Finding a variant's cheapest tilings, by trying every combination of a few parameters. */
+/* The tilings of the gpu variants, and the search among them. */
 #ifndef CLPOOL_GPU_SEARCH_H
 #define CLPOOL_GPU_SEARCH_H
 
 #include "select/gpu/cost.h"
-
-#define MAX_VALUES 12
-#define MAX_PARAMETERS 10
-
-/* The values to try for one parameter, up to the first 0. */
-typedef struct {
-    int values[MAX_VALUES + 1];
-} parameter_t;
+#include "select/search.h"
 
 /* A tiling, with the values of the defines of kernels/gpu. Those left 0 are not defined. */
 typedef struct {
@@ -27,9 +20,6 @@ typedef struct {
 
 /* Completes a tiling from each parameter's value, or returns false if they do not go together. */
 typedef bool (*tiling_builder_t)(const gpu_layer_t *layer, const int *values, tiling_t *tiling);
-
-/* Does nothing if the value is there already. */
-void add_value(parameter_t *parameter, int64_t value);
 
 /* The group sizes to try: with run-time binding just one, as each is a program. */
 parameter_t group_sizes(const gpu_layer_t *layer, int smallest);

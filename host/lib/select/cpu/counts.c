@@ -1,0 +1,76 @@
+/* The counts that the variants' limits and estimates are made of. */
+#include "base/type.h"
+#include "select/cpu/cpu.h"
+
+int64_t targets_of(const problem_t *problem, axis_t a)
+{
+    return problem->backward ? a.crop_begin + a.size + a.crop_end : a.outputs;
+}
+
+int sources_along(const problem_t *problem, axis_t a)
+{
+    if (!problem->backward)
+        return axis_has_real_padding(a) ? a.window : lesser(a.window, a.size);
+    if (a.adaptive)
+        return lesser(divide_up(a.bin_outputs, a.bin_inputs) + 1, a.outputs);
+    return lesser(divide_up(axis_span(a), a.stride), lesser(a.window, a.outputs));
+}
+
+double most_sources(const problem_t *problem)
+{
+    const geometry_t *g = &problem->geometry;
+    return (double)sources_along(problem, g->d) * sources_along(problem, g->h) *
+           sources_along(problem, g->w);
+}
+
+int most_separable_terms(const problem_t *problem)
+{
+    /* Each addition can lose 2^-24, so float32's bound allows 167, some of which go on weights.
+     * The other types have precision to spare. */
+    const bool to_half =
+        problem->target_type == CLPOOL_FLOAT16 || problem->target_type == CLPOOL_BFLOAT16;
+    const bool sums_floats = !type_info(problem->type)->is_integer && !problem_has_float64(problem);
+    return sums_floats && !to_half ? 144 : 2 * LONGEST_PLAIN_SUM;
+}
+
+double target_rows(const problem_t *problem)
+{
+    const geometry_t *g = &problem->geometry;
+    return (double)targets_of(problem, g->d) * (double)targets_of(problem, g->h);
+}
+
+int64_t source_image_bytes(const problem_t *problem)
+{
+    return view_image_elements(&problem->source) * problem_source_size(problem);
+}
+
+double source_count(const problem_t *problem, axis_t a)
+{
+    return problem->backward ? a.outputs : a.size;
+}
+
+double mean_sources(const problem_t *problem, axis_t a)
+{
+    const double targets = (double)targets_of(problem, a);
+    if (a.adaptive)
+        return (a.size + a.outputs - 1.0) / targets;
+    /* The windows at each end lose a triangle of taps to zero padding. */
+    const double before = axis_has_real_padding(a) ? 0 : (double)a.pad_begin / a.dilation;
+    const double lost = before * (before / a.stride * a.dilation + 1);
+    const double mean = ((double)a.window * a.outputs - lost) / targets;
+    return bounded(mean, problem->backward ? 0 : 1, sources_along(problem, a));
+}
+
+double edge_share(axis_t a, int together)
+{
+    if (a.adaptive || axis_stays_within(a, 0, a.size))
+        return a.adaptive || a.outputs % together == 0 ? 0 : 1.0 / divide_up(a.outputs, together);
+    const int64_t at_each_end = max64(ceil_div(a.pad_begin, (int64_t)a.stride * together), 1);
+    const int ends = a.pad_begin > 0 ? 2 : 1;
+    return bounded((double)(ends * at_each_end) / divide_up(a.outputs, together), 0, 1);
+}
+
+int64_t target_image_bytes(const problem_t *problem)
+{
+    return view_image_elements(&problem->target) * problem_target_size(problem);
+}
