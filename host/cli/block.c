@@ -27,7 +27,7 @@ static void check_spool(bool succeeded)
 
 static int open_spool(void)
 {
-    char *path = formatted("%s/clpool-XXXXXX", spool_folder());
+    char *path = allocated(strdup(formatted("%s/clpool-XXXXXX", spool_folder())));
     const int spool = mkstemp(path);
     check_spool(spool >= 0 && unlink(path) == 0);
     free(path);

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char *format_argument(const char *name, const json_t *value)
+static const char *format_argument(const char *name, const json_t *value)
 {
     /* With all 17 digits, the number 1.32 would be release 1.3200000000000001. */
     const size_t digits = strcmp(name, "version") == 0 ? JSON_REAL_PRECISION(6) : 0;
     char *text = allocated(json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | digits));
-    char *word = formatted("%s=%s", name, text);
+    const char *word = formatted("%s=%s", name, text);
     free(text);
     return word;
 }
@@ -19,17 +19,16 @@ static char *format_argument(const char *name, const json_t *value)
 static clpool_status parse_with_quirks(clpool_desc *desc, const char *like, json_t *args,
                                        clpool_quirks *quirks, clpool_error *error)
 {
-    char **words = (char **)allocated(calloc(json_object_size(args) + 1, sizeof *words));
+    const char **words =
+        (const char **)allocated(calloc(json_object_size(args) + 1, sizeof *words));
     size_t count = 0;
     const char *name;
     json_t *value;
     json_object_foreach (args, name, value)
         words[count++] = format_argument(name, value);
     if (quirks)
-        clpool_desc_quirks(desc, like, (const char *const *)words, quirks, NULL);
-    const clpool_status status = clpool_desc_parse(desc, like, (const char *const *)words, error);
-    while (count > 0)
-        free(words[--count]);
+        clpool_desc_quirks(desc, like, words, quirks, NULL);
+    const clpool_status status = clpool_desc_parse(desc, like, words, error);
     free((void *)words);
     return status;
 }

@@ -16,16 +16,12 @@ static void check_keys(json_t *object, const char *keys, const char *place)
 {
     if (!json_is_object(object))
         fail("%s: expected an object with the keys %s", place, keys);
-    char *listed = formatted(", %s, ", keys);
+    const char *listed = formatted(", %s, ", keys);
     const char *key;
     json_t *value;
-    json_object_foreach (object, key, value) {
-        char *wanted = formatted(", %s, ", key);
-        if (strchr(key, ',') || !strstr(listed, wanted))
+    json_object_foreach (object, key, value)
+        if (strchr(key, ',') || !strstr(listed, formatted(", %s, ", key)))
             fail("%s: unknown key \"%s\"; the keys are %s", place, key, keys);
-        free(wanted);
-    }
-    free(listed);
 }
 
 /* A missing key and null both give NULL. */
@@ -120,19 +116,17 @@ static int read_bits(const json_t *object, clpool_type type, const char *place)
 
 static clpool_fpga_layer read_layer(json_t *object, const char *path, size_t index)
 {
-    char *place = formatted("%s: layers[%zu]", path, index);
+    const char *place = formatted("%s: layers[%zu]", path, index);
     check_keys(
         object,
         "name, shape, min_shape, dtype, bits, layout, like, args, input_stream, output_stream",
         place);
     clpool_fpga_layer layer = {.name = required_text(object, "name", place)};
-    free(place);
     place = formatted("%s: layer '%s'", path, layer.name);
     layer.desc = read_desc(object, place);
     layer.bits = read_bits(object, layer.desc.type, place);
     layer.input_stream = optional_text(object, "input_stream", place);
     layer.output_stream = optional_text(object, "output_stream", place);
-    free(place);
     return layer;
 }
 
@@ -169,7 +163,7 @@ static layer_range read_range(const layer_file *file, const json_t *object, cons
 {
     const clpool_fpga_layer *layer = &file->layers[index];
     const json_t *given = json_object_get(object, "min_shape");
-    char *place = formatted("%s: layer '%s'", path, layer->name);
+    const char *place = formatted("%s: layer '%s'", path, layer->name);
     layer_range range = {0};
     const char *key = given && !json_is_null(given) ? "min_shape" : "shape";
     bool within = read_shape(object, key, range.min_shape, place) == layer->desc.ndim;
@@ -181,7 +175,6 @@ static layer_range read_range(const layer_file *file, const json_t *object, cons
     clpool_error error;
     if (layer_file_resize(file, index, range.min_shape, &smallest, &error) != CLPOOL_OK)
         fail("%s, at its \"min_shape\": %s", place, error.message);
-    free(place);
     return range;
 }
 

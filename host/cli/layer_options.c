@@ -121,13 +121,12 @@ clpool_layout layer_layout(const layer_options *options)
 }
 
 /* "--pad-begin" and "1" give "pad_begin=1". */
-static char *format_setting(const char *name, const char *value)
+static const char *format_setting(const char *option_name, const char *value)
 {
-    char *setting = formatted("%s=%s", name + strlen("--"), value);
-    for (char *c = setting; *c != '='; c++)
-        if (*c == '-')
-            *c = '_';
-    return setting;
+    const char *name = option_name + strlen("--");
+    for (const char *dash; (dash = strchr(name, '-'));)
+        name = formatted("%.*s_%s", (int)(dash - name), name, dash + 1);
+    return formatted("%s=%s", name, value);
 }
 
 clpool_array_layer layer_describe(const layer_options *options, clpool_arrays arrays)
@@ -140,10 +139,7 @@ clpool_array_layer layer_describe(const layer_options *options, clpool_arrays ar
         words[count++] = format_setting(named->words[i], named->words[i + 1]);
     clpool_array_layer layer;
     clpool_error error;
-    const clpool_status status = clpool_array_parse(&arrays, options->like, words, &layer, &error);
-    while (count > options->settings.count)
-        free((void *)words[--count]);
-    require(status, &error);
+    require(clpool_array_parse(&arrays, options->like, words, &layer, &error), &error);
     return layer;
 }
 
@@ -152,22 +148,17 @@ const char *layout_name(clpool_layout layout)
     return layout == CLPOOL_CHANNELS_LAST ? "channels-last" : "channels-first";
 }
 
-shape_text format_shape(const int64_t *shape, int ndim)
+const char *format_shape(const int64_t *shape, int ndim)
 {
-    shape_text result = {""};
-    for (int i = 0; i < ndim; i++) {
-        const size_t used = strlen(result.text);
-        snprintf(result.text + used, sizeof result.text - used, "%s%" PRId64, i ? "x" : "",
-                 shape[i]);
-    }
-    return result;
+    const char *text = "";
+    for (int i = 0; i < ndim; i++)
+        text = formatted("%s%s%" PRId64, text, i ? "x" : "", shape[i]);
+    return text;
 }
 
-shape_text format_types(const clpool_desc *desc)
+const char *format_types(const clpool_desc *desc)
 {
     const clpool_type output = clpool_output_type(desc);
-    shape_text result;
-    snprintf(result.text, sizeof result.text, output == desc->type ? "%s" : "%s to %s",
-             clpool_type_name(desc->type), clpool_type_name(output));
-    return result;
+    const char *name = clpool_type_name(desc->type);
+    return output == desc->type ? name : formatted("%s to %s", name, clpool_type_name(output));
 }

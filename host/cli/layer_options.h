@@ -39,13 +39,9 @@ clpool_array_layer layer_describe(const layer_options *options, clpool_arrays ar
 const char *layout_name(clpool_layout layout);
 
 /* A shape such as "16x288x35x35". */
-typedef struct {
-    char text[CLPOOL_MAX_ARRAY_DIMS * 21];
-} shape_text;
-
-shape_text format_shape(const int64_t *shape, int ndim);
+const char *format_shape(const int64_t *shape, int ndim);
 
 /* "float32", or "uint8 to float16". */
-shape_text format_types(const clpool_desc *desc);
+const char *format_types(const clpool_desc *desc);
 
 #endif

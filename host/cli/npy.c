@@ -93,16 +93,16 @@ static size_t checked_bytes(const npy_tensor *tensor, size_t available, const ch
     const int ndim = tensor->shape.ndim;
     if (ndim > CLPOOL_MAX_ARRAY_DIMS)
         fail("%s has %d dimensions; the limit is %d", path, ndim, CLPOOL_MAX_ARRAY_DIMS);
-    const shape_text shape = format_shape(tensor->shape.size, ndim);
+    const char *shape = format_shape(tensor->shape.size, ndim);
     int64_t elements = 1;
     for (int i = 0; i < ndim; i++)
         if (__builtin_mul_overflow(elements, tensor->shape.size[i], &elements) ||
             elements > CLPOOL_MAX_ELEMENTS)
-            fail("%s has shape %s; the limit is 2^56 elements", path, shape.text);
+            fail("%s has shape %s; the limit is 2^56 elements", path, shape);
     const uint64_t bytes = (uint64_t)elements * clpool_type_size(tensor->type);
     if (bytes > available)
         fail("%s is truncated: %s of %s needs %" PRIu64 " bytes after the header, and it has %zu",
-             path, shape.text, clpool_type_name(tensor->type), bytes, available);
+             path, shape, clpool_type_name(tensor->type), bytes, available);
     return (size_t)bytes;
 }
 

@@ -241,12 +241,11 @@ int parse_options(const command *self, const option_group *groups, char **words,
 
 int parse_choice(const char *option_name, const char *value, const char *const *choices)
 {
-    char listed[256] = "";
+    const char *listed = "";
     for (int i = 0; choices[i]; i++) {
         if (strcmp(choices[i], value) == 0)
             return i;
-        const size_t used = strlen(listed);
-        snprintf(listed + used, sizeof listed - used, "%s%s", i ? ", " : "", choices[i]);
+        listed = formatted("%s%s%s", listed, i ? ", " : "", choices[i]);
     }
     fail_usage("%s takes one of %s, not '%s'", option_name, listed, value);
 }

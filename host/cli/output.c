@@ -101,7 +101,6 @@ static void commit_draft(output_file *output)
         check(msync(output->content.bytes, output->content.size, MS_SYNC) == 0, output);
     check(close(output->descriptor) == 0 && rename(draft, output->target) == 0, output);
     cleanup_remove(NULL);
-    free(output->target);
 }
 
 static void commit_stream(output_file *output)

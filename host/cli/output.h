@@ -10,7 +10,7 @@
 typedef struct {
     block content; /* for the caller to fill */
     const char *path;
-    char *target; /* with links followed; NULL for what is written to in place */
+    const char *target; /* with links followed; NULL for what is written to in place */
     int descriptor;
 } output_file;
 

@@ -23,41 +23,28 @@ int folder_length(const char *path)
 static int descriptor_number(const char *path)
 {
     const char *name = path + folder_length(path);
-    char *folder = formatted("%.*s.", folder_length(path), path);
+    const char *folder = formatted("%.*s.", folder_length(path), path);
     char real[PATH_MAX];
     const bool is_listing = realpath(folder, real) && fnmatch("/proc/[0-9]*/fd", real, 0) == 0;
-    free(folder);
     char *end;
     const long number = strtol(name, &end, 10);
     return is_listing && end > name && !*end && number >= 0 && number <= INT_MAX ? (int)number : -1;
 }
 
-char *follow_links(const char *path)
+const char *follow_links(const char *path)
 {
-    char *current = allocated(strdup(path));
-    for (int i = 0; i < MAX_LINKS && descriptor_number(current) < 0; i++) {
+    for (int i = 0; i < MAX_LINKS && descriptor_number(path) < 0; i++) {
         char link[PATH_MAX] = "";
-        if (readlink(current, link, sizeof link - 1) < 0)
+        if (readlink(path, link, sizeof link - 1) < 0)
             break;
-        char *next =
-            formatted("%.*s%s", link[0] == '/' ? 0 : folder_length(current), current, link);
-        free(current);
-        current = next;
+        path = formatted("%.*s%s", link[0] == '/' ? 0 : folder_length(path), path, link);
     }
-    return current;
-}
-
-static int linked_descriptor(const char *path)
-{
-    char *target = follow_links(path);
-    const int number = descriptor_number(target);
-    free(target);
-    return number;
+    return path;
 }
 
 bool names_descriptor(const char *path)
 {
-    return strcmp(path, "-") == 0 || linked_descriptor(path) >= 0;
+    return strcmp(path, "-") == 0 || descriptor_number(follow_links(path)) >= 0;
 }
 
 bool is_same_file(const struct stat *a, const struct stat *b)
@@ -79,7 +66,7 @@ int path_open(const char *path, int access)
 {
     if (strcmp(path, "-") == 0)
         return share(access == O_RDONLY ? STDIN_FILENO : STDOUT_FILENO, access);
-    const int number = linked_descriptor(path);
+    const int number = descriptor_number(follow_links(path));
     struct stat named;
     struct stat own;
     if (stat(path, &named) == 0 && fstat(number, &own) == 0 && is_same_file(&named, &own))

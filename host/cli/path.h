@@ -9,8 +9,8 @@
 int folder_length(const char *path);
 
 /* Unlike realpath(), it follows a link to a file that does not exist yet, and stops at one that
- * stands for a descriptor. The caller frees the result. */
-char *follow_links(const char *path);
+ * stands for a descriptor. */
+const char *follow_links(const char *path);
 
 /* True for "-", /dev/stdout, /dev/fd/3, /proc/self/fd/3 and the like, and links to them. */
 bool names_descriptor(const char *path);

@@ -52,12 +52,11 @@ static void add_if_new(layer_list *list, const clpool_desc *desc, clpool_plan_pa
     clpool_choice choice;
     if (clpool_choose(desc, &params, &choice, NULL) != CLPOOL_OK)
         return;
-    char *program = formatted("%s %s", choice.variant, choice.defines);
+    const char *program = formatted("%s %s", choice.variant, choice.defines);
     if (!json_object_get(list->programs, program)) {
         json_object_set_new(list->programs, program, json_null());
         add_layer(list, desc, params);
     }
-    free(program);
 }
 
 /* It favours small sizes, round ones and both ends, where the choice of kernel changes most. */

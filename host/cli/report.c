@@ -1,5 +1,7 @@
 #include "report.h"
 
+#include <pthread.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,7 +32,25 @@ void *allocated(void *memory)
     return memory;
 }
 
-char *formatted(const char *format, ...)
+static int compare_texts(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* Equal texts share one copy, so a loop that makes the same few does not grow. */
+static const char *interned(char *text)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static void *texts;
+    pthread_mutex_lock(&lock);
+    const char *kept = *(char **)allocated(tsearch(text, &texts, compare_texts));
+    pthread_mutex_unlock(&lock);
+    if (kept != text)
+        free(text);
+    return kept;
+}
+
+const char *formatted(const char *format, ...)
 {
     char *text = NULL;
     size_t length;
@@ -40,7 +60,7 @@ char *formatted(const char *format, ...)
     vfprintf(stream, format, arguments);
     va_end(arguments);
     fclose(stream);
-    return allocated(text);
+    return interned(allocated(text));
 }
 
 void print_json(json_t *value)

@@ -22,8 +22,9 @@ void require(clpool_status status, const clpool_error *error);
 /* Returns what an allocation returned, and fails if that is NULL. */
 __attribute__((returns_nonnull)) void *allocated(void *memory);
 
-/* A new string, for the caller to free(). */
-__attribute__((format(printf, 1, 2), returns_nonnull)) char *formatted(const char *format, ...);
+/* A string that lasts as long as the process, and is never freed. */
+__attribute__((format(printf, 1, 2), returns_nonnull)) const char *formatted(const char *format,
+                                                                             ...);
 
 /* Prints a value on stdout, and releases it. */
 void print_json(json_t *value);

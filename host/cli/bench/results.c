@@ -68,8 +68,8 @@ void print_bench_table(const fixture *f, const clpool_array_layer *layer,
     const clpool_desc *desc = &f->layer.desc;
     printf("%s (%s)\n", device->name, device->platform);
     printf("%s to %s, %s, %s, %s, %s; results match the reference\n\n",
-           format_shape(layer->input.size, layer->input.ndim).text,
-           format_shape(layer->output.size, layer->output.ndim).text, format_types(desc).text,
+           format_shape(layer->input.size, layer->input.ndim),
+           format_shape(layer->output.size, layer->output.ndim), format_types(desc),
            layout_name(desc->layout), direction_name(f), timed_binding(entries));
     printf("%-8s %12s %8s %8s  %s\n", "", "us", "x floor", "GB/s", "kernel");
     for (int kind = 0; kind < BENCH_KINDS; kind++)

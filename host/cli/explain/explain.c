@@ -48,7 +48,7 @@ static void add_reading(explanation *e, const clpool_desc *desc, const char *cho
 {
     clpool_error error;
     reading *r = &e->readings[e->reading_count++];
-    snprintf(r->choice, sizeof r->choice, "%s", choice);
+    r->choice = choice;
     require(clpool_resolve(desc, &r->layer, &error), &error);
     if (e->to)
         add_port(e, r, desc, e->to);
@@ -71,10 +71,9 @@ static void add_empty_choices(explanation *e, clpool_desc desc, const char *choi
         if (desc.empty == CLPOOL_NAN &&
             clpool_resolve(&desc, &(clpool_resolved){0}, NULL) != CLPOOL_OK)
             break; /* Integers have no NaN. */
-        char *both = formatted("%s%s--empty %s", choice, choice[0] ? " " : "",
-                               desc.empty == CLPOOL_ZERO ? "zero" : "nan");
+        const char *both = formatted("%s%s--empty %s", choice, choice[0] ? " " : "",
+                                     desc.empty == CLPOOL_ZERO ? "zero" : "nan");
         add_reading(e, &desc, both);
-        free(both);
     }
 }
 
@@ -109,10 +108,9 @@ static void add_readings(explanation *e, clpool_desc desc)
             also = name;
             continue;
         }
-        char *choice =
+        const char *choice =
             also ? formatted("--divisor %s (or %s)", also, name) : formatted("--divisor %s", name);
         add_empty_choices(e, desc, choice);
-        free(choice);
         also = NULL;
     }
 }

@@ -19,7 +19,7 @@ typedef struct {
 
 /* A reading: the layer under one choice of the edge rules that its description leaves open. */
 typedef struct {
-    char choice[96]; /* as options; empty if nothing was left open */
+    const char *choice; /* as options; empty if nothing was left open */
     clpool_resolved layer;
     int port_count;
     clpool_translation ports[MAX_FRAMEWORKS];

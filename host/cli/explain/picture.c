@@ -1,11 +1,11 @@
 /* A text picture of a layer's divisors: a grid of its edge windows, less the uniform middle. */
 #include "cli/explain/explain.h"
+#include "cli/report.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
-#define CELL_CAPACITY 64
 #define SHOWN_WINDOWS 10 /* at each end of an axis */
 #define SHOWN_BINS 4
 #define GAP "..."
@@ -64,22 +64,19 @@ typedef struct {
     int width; /* of a cell */
 } picture;
 
-static void format_cell(const picture *p, int plane, int row, int column, char *cell)
+static const char *format_cell(const picture *p, int plane, int row, int column)
 {
     const int64_t at[] = {edge_output(&p->shown[0], plane), edge_output(&p->shown[1], row),
                           edge_output(&p->shown[2], column)};
     const double divisor = divisor_at(p->layer, &at[CLPOOL_MAX_RANK - p->rank]);
-    if (!p->pool) {
-        snprintf(cell, CELL_CAPACITY, "%.0f", divisor);
-        return;
-    }
+    if (!p->pool)
+        return formatted("%.0f", divisor);
     const double theirs = divisor_at(p->pool, &at[CLPOOL_MAX_DIMS - p->pool->desc.ndim]);
     if (divisor == 0)
-        snprintf(cell, CELL_CAPACITY, "%s", p->layer->desc.empty == CLPOOL_NAN ? "NaN" : "0");
-    else if (theirs == divisor || divisor == 1)
-        snprintf(cell, CELL_CAPACITY, "%.0f", theirs / divisor);
-    else
-        snprintf(cell, CELL_CAPACITY, "%.0f/%.0f", theirs, divisor);
+        return p->layer->desc.empty == CLPOOL_NAN ? "NaN" : "0";
+    if (theirs == divisor || divisor == 1)
+        return formatted("%.0f", theirs / divisor);
+    return formatted("%.0f/%.0f", theirs, divisor);
 }
 
 static bool follows_gap(const axis_edge *shown, int i)
@@ -98,9 +95,8 @@ static int cell_width(const picture *p)
     for (int plane = 0; plane < p->shown[0].count; plane++)
         for (int row = 0; row < p->shown[1].count; row++)
             for (int column = 0; column < p->shown[2].count; column++) {
-                char cell[CELL_CAPACITY];
-                format_cell(p, plane, row, column, cell);
-                width = (int)strlen(cell) > width ? (int)strlen(cell) : width;
+                const int length = (int)strlen(format_cell(p, plane, row, column));
+                width = length > width ? length : width;
             }
     return width;
 }
@@ -114,11 +110,8 @@ static void print_row(const picture *p, int plane, int row)
     else
         printf("    h=%-*" PRId64 " |", label_width, edge_output(&p->shown[1], row));
     for (int column = 0; column < p->shown[2].count; column++) {
-        char cell[CELL_CAPACITY];
-        if (row < 0)
-            snprintf(cell, sizeof cell, "%" PRId64, edge_output(&p->shown[2], column));
-        else
-            format_cell(p, plane, row, column, cell);
+        const char *cell = row < 0 ? formatted("%" PRId64, edge_output(&p->shown[2], column))
+                                   : format_cell(p, plane, row, column);
         printf("%s %*s", follows_gap(&p->shown[2], column) ? " " GAP : "", p->width + 1, cell);
     }
     putchar('\n');

@@ -42,18 +42,18 @@ static void print_geometry(const explanation *e)
     const clpool_resolved *layer = &e->readings[0].layer;
     const clpool_desc *desc = &layer->desc;
     const int rank = desc->ndim - 2;
-    printf("Input     %s %s, %s\n", format_shape(e->input.size, e->input.ndim).text,
-           format_types(desc).text, layout_name(desc->layout));
-    printf("Output    %s\n", format_shape(e->output.size, e->output.ndim).text);
+    printf("Input     %s %s, %s\n", format_shape(e->input.size, e->input.ndim), format_types(desc),
+           layout_name(desc->layout));
+    printf("Output    %s\n", format_shape(e->output.size, e->output.ndim));
     if (e->input.ndim != desc->ndim)
         printf("Batch     as %s, in the frameworks that need one batch axis\n",
-               format_shape(desc->shape, desc->ndim).text);
+               format_shape(desc->shape, desc->ndim));
     if (desc->adaptive_output[0] != 0) {
         puts("Windows   adaptive: output o of m averages [floor(o n / m), ceil((o + 1) n / m))");
         return;
     }
-    printf("Windows   kernel %s, stride %s, dilation %s\n", format_shape(desc->kernel, rank).text,
-           format_shape(desc->stride, rank).text, format_shape(desc->dilation, rank).text);
+    printf("Windows   kernel %s, stride %s, dilation %s\n", format_shape(desc->kernel, rank),
+           format_shape(desc->stride, rank), format_shape(desc->dilation, rank));
     fputs("Pads      ", stdout);
     print_pads(rank, desc->pad_begin, desc->pad_end);
     printf("; %s\n", padding_mode_name(desc->padding_mode));

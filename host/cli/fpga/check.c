@@ -50,7 +50,7 @@ static int run_check(char **words)
     sized_layers sized = sized_layers_of(&file, true);
     for (size_t i = 0; i < sized.count; i++)
         check_layer(context, &sized.layers[i], &r, &counts);
-    sized_layers_release(&sized);
+    free(sized.layers);
     const int status = tally_finish(&counts, &clpool_context_device(context)->profile);
     clpool_context_destroy(&context);
     layer_file_release(&file);

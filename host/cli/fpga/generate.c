@@ -75,7 +75,7 @@ static clpool_fpga_params params_of(const settings *s)
 
 static void make_folders(const char *folder)
 {
-    char *path = formatted("%s/", folder);
+    char *path = allocated(strdup(formatted("%s/", folder)));
     for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (mkdir(path, 0777) != 0 && errno != EEXIST)
@@ -109,16 +109,14 @@ static void write_design(const char *folder, const clpool_fpga_design *design, b
         pipelines[count++] = design->files[0];
     const clpool_fpga_file *files = design->source ? pipelines : design->files;
     for (size_t i = 0; i < count; i++) {
-        char *path = formatted("%s/%s", folder, files[i].name);
+        const char *path = formatted("%s/%s", folder, files[i].name);
         if (strncmp(files[i].name, OWN_PREFIX, strlen(OWN_PREFIX)) != 0)
             refuse_to_replace(path, files[i].text);
-        free(path);
     }
     make_folders(folder);
     for (size_t i = 0; i < count; i++) {
-        char *path = formatted("%s/%s", folder, files[i].name);
+        const char *path = formatted("%s/%s", folder, files[i].name);
         write_file(path, files[i].text, strlen(files[i].text));
-        free(path);
     }
 }
 
@@ -223,7 +221,7 @@ static int run_generate(char **words)
     clpool_error error;
     sized_layers sized = sized_layers_of(&file, false);
     require(clpool_fpga_generate(sized.layers, sized.count, &params, &design, &error), &error);
-    sized_layers_release(&sized);
+    free(sized.layers);
     if (s.folder)
         write_design(s.folder, &design, params.vendor == CLPOOL_FPGA_AMD);
     if (s.json)

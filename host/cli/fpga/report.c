@@ -51,9 +51,8 @@ static void check_choices(const settings *s, size_t core_count)
     for (int i = 0; i < s->targets.count; i++)
         parse_choice("--target", s->targets.words[i], names);
     for (int i = 0; i < s->cores.count; i++) {
-        char number[24];
-        snprintf(number, sizeof number, "%lu", strtoul(s->cores.words[i], NULL, 10) % core_count);
-        if (strcmp(number, s->cores.words[i]) != 0)
+        const size_t core = strtoul(s->cores.words[i], NULL, 10) % core_count;
+        if (strcmp(formatted("%zu", core), s->cores.words[i]) != 0)
             fail_usage("--core takes a number from 0 to %zu, not '%s'", core_count - 1,
                        s->cores.words[i]);
     }

@@ -35,7 +35,7 @@ static const char probes[] = "`verilator_config\n"
 static struct {
     pthread_mutex_t lock; /* the driver may run two queues at once */
     clpool_fpga_simulator simulator;
-    char *verilator, *origin;
+    const char *verilator, *origin;
     const char *program; /* NULL until the first run */
     int64_t runs;
     simulated_cycles cycles;
@@ -49,9 +49,7 @@ typedef struct {
 /* Writes a file in the work folder, from chunks that end with a NULL one. */
 static bool try_to_write(const char *name, const chunk *chunks)
 {
-    char *path = work_path(name);
-    FILE *file = fopen(path, "wbe");
-    free(path);
+    FILE *file = fopen(work_path(name), "wbe");
     bool written = file != NULL;
     for (; written && chunks->bytes; chunks++)
         written = fwrite(chunks->bytes, 1, chunks->size, file) == chunks->size;
@@ -69,22 +67,11 @@ static void write_text(const char *name, const void *text)
     write_chunks(name, (chunk[]){{text, strlen(text)}, {0}});
 }
 
-static block open_work_file(const char *name)
-{
-    char *path = work_path(name);
-    const block file = input_open(path);
-    free(path);
-    return file;
-}
-
 static bool kept_program_is_current(void)
 {
-    char *path = work_path(KEPT_PROGRAM);
-    const bool exists = access(path, R_OK | X_OK) == 0;
-    free(path);
-    if (!exists)
+    if (access(work_path(KEPT_PROGRAM), R_OK | X_OK) != 0)
         return false;
-    block program = open_work_file(KEPT_PROGRAM);
+    block program = input_open(work_path(KEPT_PROGRAM));
     const size_t length = strlen(state.origin);
     const bool is_current = program.size > length && memcmp(program.bytes + program.size - length,
                                                             state.origin, length) == 0;
@@ -95,17 +82,14 @@ static bool kept_program_is_current(void)
 /* A folder that cannot be written to is only built afresh each time. */
 static void keep_program(void)
 {
-    block program = open_work_file(BUILT_PROGRAM);
-    char *draft = formatted(KEPT_PROGRAM ".%ld", (long)getpid());
-    char *from = work_path(draft);
-    char *to = work_path(KEPT_PROGRAM);
+    block program = input_open(work_path(BUILT_PROGRAM));
+    const char *draft = formatted(KEPT_PROGRAM ".%ld", (long)getpid());
+    const char *from = work_path(draft);
+    const char *to = work_path(KEPT_PROGRAM);
     const chunk chunks[] = {
         {program.bytes, program.size}, {state.origin, strlen(state.origin)}, {0}};
     if (!try_to_write(draft, chunks) || chmod(from, 0755) != 0 || rename(from, to) != 0)
         unlink(from);
-    free(to);
-    free(from);
-    free(draft);
     block_release(&program);
 }
 
@@ -160,7 +144,7 @@ static void simulate(void *user, const clpool_fpga_run *run)
                                   {run->target, run->target_bytes},
                                   {0}});
     tools_run(&(tool_call){{state.program, "job"}, "simulator.log"}, 1, 1);
-    block finished = open_work_file("job");
+    block finished = input_open(work_path("job"));
     memcpy(&job, finished.bytes, sizeof job);
     memcpy(run->target, finished.bytes + finished.size - run->target_bytes, run->target_bytes);
     block_release(&finished);
@@ -179,14 +163,13 @@ bool is_simulated(const char *image)
 const clpool_fpga_simulator *simulator_open(const char *folder)
 {
     char *sources = rtl_folder_read(folder).sources;
-    char *manifest = formatted("%s/image.txt", folder);
+    const char *manifest = formatted("%s/image.txt", folder);
     state.simulator =
         (clpool_fpga_simulator){.manifest = read_text_file(manifest), .run = simulate};
     state.verilator = tool_find(TOOL_VERILATOR);
     state.origin = formatted("%s\n%s%s%s", state.verilator, embedded_testbench_h,
                              embedded_testbench_cpp, sources);
     work_folder_open(folder);
-    free(manifest);
     free(sources);
     return &state.simulator;
 }

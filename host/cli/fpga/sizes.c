@@ -1,8 +1,8 @@
 #include "cli/fpga/sizes.h"
 
+#include "cli/layer_options.h"
 #include "cli/report.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,20 +22,6 @@ static bool shrink(const layer_file *file, size_t index, int64_t amount, int64_t
     return moved;
 }
 
-static const char *name_at_size(sized_layers *sized, const clpool_fpga_layer *layer)
-{
-    char *name = formatted("%s at %" PRId64, layer->name, layer->desc.shape[0]);
-    for (int dim = 1; dim < layer->desc.ndim; dim++) {
-        char *longer = formatted("%sx%" PRId64, name, layer->desc.shape[dim]);
-        free(name);
-        name = longer;
-    }
-    json_t *kept = allocated(json_string(name));
-    free(name);
-    allocated(json_array_append_new(sized->names, kept) == 0 ? kept : NULL);
-    return json_string_value(kept);
-}
-
 /* A size that the layer's own arguments rule out is passed over. */
 static void add_sizes_below(sized_layers *sized, const layer_file *file, size_t index, int steps)
 {
@@ -48,7 +34,8 @@ static void add_sizes_below(sized_layers *sized, const layer_file *file, size_t 
         if (layer_file_resize(file, index, shape, &layer.desc, NULL) != CLPOOL_OK)
             continue;
         sized->layers[sized->count] = layer;
-        sized->layers[sized->count++].name = name_at_size(sized, &layer);
+        sized->layers[sized->count++].name =
+            formatted("%s at %s", layer.name, format_shape(shape, layer.desc.ndim));
     }
 }
 
@@ -57,17 +44,9 @@ sized_layers sized_layers_of(const layer_file *file, bool with_smallest)
     const int steps = SIZES_BELOW + with_smallest;
     sized_layers sized = {
         .count = file->count,
-        .layers = allocated(calloc(file->count * (size_t)(steps + 1), sizeof *sized.layers)),
-        .names = allocated(json_array())};
+        .layers = allocated(calloc(file->count * (size_t)(steps + 1), sizeof *sized.layers))};
     memcpy(sized.layers, file->layers, file->count * sizeof *sized.layers);
     for (size_t i = 0; i < file->count; i++)
         add_sizes_below(&sized, file, i, steps);
     return sized;
-}
-
-void sized_layers_release(sized_layers *sized)
-{
-    free(sized->layers);
-    json_decref(sized->names);
-    *sized = (sized_layers){0};
 }

@@ -10,13 +10,11 @@
 
 typedef struct {
     size_t count;
-    clpool_fpga_layer *layers; /* the file's own come first */
-    json_t *names;             /* owns the names of the rest */
+    clpool_fpga_layer *layers; /* for the caller to free(); the file's own come first */
 } sized_layers;
 
 /* Each layer as listed and, if its spatial sizes vary, at the next few below. The smallest needs no
  * more of a kernel than those, so it is only for checking. The result borrows from `file`. */
 sized_layers sized_layers_of(const layer_file *file, bool with_smallest);
-void sized_layers_release(sized_layers *sized);
 
 #endif

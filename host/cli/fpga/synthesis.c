@@ -58,48 +58,14 @@ static const int64_t routed_device_has[RESOURCE_COUNT] = {[RESOURCE_LUTS] = 8364
                                                           [RESOURCE_RAM_BLOCKS] = 208,
                                                           [RESOURCE_DSPS] = 156};
 
-/* The calls of one stage, and the strings that they point to. */
-typedef struct {
-    tool_call *calls;
-    size_t count;
-    json_t *strings;
-} call_list;
-
-static call_list call_list_create(size_t capacity)
+static const char *netlist_name(size_t index)
 {
-    return (call_list){allocated(calloc(capacity + 1, sizeof(tool_call))), 0,
-                       allocated(json_array())};
-}
-
-/* Takes over `text`, and gives a copy that lasts as long as the list. */
-static const char *kept(call_list *list, char *text)
-{
-    json_t *string = allocated(json_string_nocheck(text));
-    json_array_append_new(list->strings, string);
-    free(text);
-    return json_string_value(string);
-}
-
-static void call_list_finish(call_list *list, size_t at_once)
-{
-    tools_run(list->calls, list->count, at_once);
-    free(list->calls);
-    json_decref(list->strings);
-}
-
-/* Frees `name`. */
-static json_t *read_result(char *name)
-{
-    char *path = work_path(name);
-    json_t *root = read_json_file(path);
-    free(path);
-    free(name);
-    return root;
+    return formatted("netlist%zu.json", index);
 }
 
 static void count_cells(measurement *m, size_t index)
 {
-    json_t *statistics = read_result(formatted("cells%zu.json", index));
+    json_t *statistics = read_json_file(work_path(formatted("cells%zu.json", index)));
     if (json_unpack(statistics, "{s{sO}}", "design", "num_cells_by_type", &m->cells) != 0)
         fail("Yosys gave no counts of cells for %s", m->module);
     json_decref(statistics);
@@ -123,17 +89,17 @@ static bool is_routed(const measurement *m, size_t seeds)
 
 static void synthesise(const char *yosys, measurement *list, size_t count, size_t at_once)
 {
-    call_list calls = call_list_create(count);
+    tool_call *calls = allocated(calloc(count + 1, sizeof *calls));
     for (size_t i = 0; i < count; i++) {
         /* A failure shows only the end of the log, so the first error must be the last. */
-        char *script =
-            formatted("read_slang --error-limit 1 -F " IMAGE_LINK "/files.f --top %s; %s -top %s; "
-                      "tee -q -o cells%zu.json stat -json; write_json netlist%zu.json",
-                      list[i].module, targets[list[i].target].script, list[i].module, i, i);
-        calls.calls[calls.count++] = (tool_call){{yosys, "-p", kept(&calls, script)},
-                                                 kept(&calls, formatted("yosys%zu.log", i))};
+        const char *script = formatted(
+            "read_slang --error-limit 1 -F " IMAGE_LINK "/files.f --top %s; %s -top %s; "
+            "tee -q -o cells%zu.json stat -json; write_json %s",
+            list[i].module, targets[list[i].target].script, list[i].module, i, netlist_name(i));
+        calls[i] = (tool_call){{yosys, "-p", script}, formatted("yosys%zu.log", i)};
     }
-    call_list_finish(&calls, at_once);
+    tools_run(calls, count, at_once);
+    free(calls);
     for (size_t i = 0; i < count; i++)
         count_cells(&list[i], i);
 }
@@ -156,10 +122,9 @@ static void register_port(json_t *cells, json_t *clock, const char *name, json_t
     size_t index;
     json_t *bit;
     json_array_foreach (json_object_get(port, "bits"), index, bit) {
-        char *cell = formatted("port.%s.%zu", name, index);
         if (json_is_integer(bit)) /* and not a constant */
-            json_object_set_new(cells, cell, port_register(clock, bit, is_input));
-        free(cell);
+            json_object_set_new(cells, formatted("port.%s.%zu", name, index),
+                                port_register(clock, bit, is_input));
     }
 }
 
@@ -167,7 +132,8 @@ static void register_port(json_t *cells, json_t *clock, const char *name, json_t
  * but the clock becomes a flip-flop, as the logic around the core would have. */
 static void register_ports(const measurement *m, size_t index)
 {
-    json_t *netlist = read_result(formatted("netlist%zu.json", index));
+    const char *path = work_path(netlist_name(index));
+    json_t *netlist = read_json_file(path);
     json_t *top = json_object_get(json_object_get(netlist, "modules"), m->module);
     json_t *ports = json_object_get(top, "ports");
     json_t *pins = allocated(json_object());
@@ -187,12 +153,8 @@ static void register_ports(const measurement *m, size_t index)
             register_port(json_object_get(top, "cells"), clock, name, port);
     }
     json_object_set_new(top, "ports", pins);
-    char *file = formatted("netlist%zu.json", index);
-    char *path = work_path(file);
     if (json_dump_file(netlist, path, JSON_COMPACT) != 0)
         fail("cannot write %s", path);
-    free(path);
-    free(file);
     json_decref(netlist);
 }
 
@@ -211,7 +173,7 @@ static json_t *longest_path(json_t *timing)
 
 static json_t *read_route(const measurement *m, size_t index, size_t seed)
 {
-    json_t *timing = read_result(formatted("timing%zu_%zu.json", index, seed));
+    json_t *timing = read_json_file(work_path(formatted("timing%zu_%zu.json", index, seed)));
     json_t *clock = json_object_iter_value(json_object_iter(json_object_get(timing, "fmax")));
     json_t *mhz = json_object_get(clock, "achieved");
     if (!json_is_number(mhz))
@@ -227,21 +189,22 @@ static json_t *read_route(const measurement *m, size_t index, size_t seed)
 static void route(const char *nextpnr, measurement *list, size_t count, size_t seeds,
                   size_t at_once)
 {
-    call_list calls = call_list_create(count * seeds);
+    tool_call *calls = allocated(calloc(count * seeds + 1, sizeof *calls));
+    size_t call_count = 0;
     for (size_t i = 0; i < count; i++) {
         if (!is_routed(&list[i], seeds))
             continue;
         register_ports(&list[i], i);
         for (size_t seed = 1; seed <= seeds; seed++)
-            calls.calls[calls.count++] = (tool_call){
+            calls[call_count++] = (tool_call){
                 {nextpnr, "--85k", "--speed", "8", "--package", "CABGA381", "--freq", "250",
                  "--timing-allow-fail", "--placer-heap-timingweight", "30", "--placer-heap-critexp",
-                 "4", "--json", kept(&calls, formatted("netlist%zu.json", i)), "--seed",
-                 kept(&calls, formatted("%zu", seed)), "--report",
-                 kept(&calls, formatted("timing%zu_%zu.json", i, seed))},
-                kept(&calls, formatted("nextpnr%zu_%zu.log", i, seed))};
+                 "4", "--json", netlist_name(i), "--seed", formatted("%zu", seed), "--report",
+                 formatted("timing%zu_%zu.json", i, seed)},
+                formatted("nextpnr%zu_%zu.log", i, seed)};
     }
-    call_list_finish(&calls, at_once);
+    tools_run(calls, call_count, at_once);
+    free(calls);
     for (size_t i = 0; i < count; i++) {
         list[i].routes = is_routed(&list[i], seeds) ? allocated(json_array()) : NULL;
         for (size_t seed = 1; list[i].routes && seed <= seeds; seed++)
@@ -251,12 +214,10 @@ static void route(const char *nextpnr, measurement *list, size_t count, size_t s
 
 void measure(measurement *list, size_t count, size_t seeds, size_t at_once)
 {
-    char *yosys = tool_find(TOOL_YOSYS);
-    char *nextpnr = NULL;
+    const char *yosys = tool_find(TOOL_YOSYS);
+    const char *nextpnr = NULL;
     for (size_t i = 0; i < count && !nextpnr; i++)
         nextpnr = is_routed(&list[i], seeds) ? tool_find(TOOL_NEXTPNR) : NULL;
     synthesise(yosys, list, count, at_once);
     route(nextpnr, list, count, seeds, at_once);
-    free(nextpnr);
-    free(yosys);
 }

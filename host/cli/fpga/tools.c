@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,30 +25,23 @@ static const struct {
 };
 
 /* The result is absolute, since tools run in another folder. Its last link is not followed. */
-static char *find_on_path(const char *program)
+static const char *find_on_path(const char *program)
 {
-    const char *variable = getenv("PATH");
-    char *folders = formatted("%s", variable ? variable : "");
-    char *found = NULL;
-    char *rest;
-    for (char *entry = strtok_r(folders, ":", &rest); entry && !found;
-         entry = strtok_r(NULL, ":", &rest)) {
-        char *folder = realpath(entry, NULL);
-        found = folder ? formatted("%s/%s", folder, program) : NULL;
-        free(folder);
-        if (found && access(found, X_OK) != 0) {
-            free(found);
-            found = NULL;
-        }
+    for (const char *rest = getenv("PATH"); rest && *rest; rest += *rest == ':') {
+        const int length = (int)strcspn(rest, ":");
+        char folder[PATH_MAX];
+        if (realpath(formatted("%.*s", length, rest), folder) &&
+            access(formatted("%s/%s", folder, program), X_OK) == 0)
+            return formatted("%s/%s", folder, program);
+        rest += length;
     }
-    free(folders);
-    return found;
+    return NULL;
 }
 
-char *tool_find(tool which)
+const char *tool_find(tool which)
 {
     const char *const *programs = tools[which].programs;
-    char *path = find_on_path(programs[0]);
+    const char *path = find_on_path(programs[0]);
     if (!path && programs[1])
         path = find_on_path(programs[1]);
     if (!path)
@@ -98,19 +92,16 @@ static const char *temporary_root(void)
 
 void work_folder_open(const char *image)
 {
-    work.path = formatted("%s/clpool-XXXXXX", temporary_root());
+    work.path = allocated(strdup(formatted("%s/clpool-XXXXXX", temporary_root())));
     if (!mkdtemp(work.path))
         fail("cannot make a folder in %s: %s", temporary_root(), strerror(errno));
     start_remover();
-    char *target = realpath(image, NULL);
-    char *link = work_path(IMAGE_LINK);
-    if (!target || symlink(target, link) != 0)
+    char target[PATH_MAX];
+    if (!realpath(image, target) || symlink(target, work_path(IMAGE_LINK)) != 0)
         fail("cannot link to %s: %s", image, strerror(errno));
-    free(link);
-    free(target);
 }
 
-char *work_path(const char *name)
+const char *work_path(const char *name)
 {
     return formatted("%s/%s", work.path, name);
 }

@@ -16,15 +16,14 @@ typedef enum {
     TOOL_VERILATOR,
 } tool;
 
-/* The tool's path on $PATH, for the caller to free(). Without one it fails, saying how to install
- * it. */
-char *tool_find(tool which);
+/* The tool's path on $PATH. Without one it fails, saying how to install it. */
+const char *tool_find(tool which);
 
 /* Makes the work folder, which is removed when the process ends, however it ends. */
 void work_folder_open(const char *image);
 
-/* The path of a file in the work folder, for the caller to free(). */
-char *work_path(const char *name);
+/* The path of a file in the work folder. */
+const char *work_path(const char *name);
 
 typedef struct {
     const char *words[MAX_TOOL_WORDS]; /* the program's path and its arguments */

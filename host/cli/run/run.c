@@ -76,15 +76,14 @@ static bool describe(const settings *s, const npy_tensor *input, run_summary *su
     if (read.ndim != input->shape.ndim ||
         memcmp(read.size, input->shape.size, sizeof read.size) != 0)
         fail("%s has shape %s, but %s is %s", summary->input,
-             format_shape(input->shape.size, input->shape.ndim).text,
-             s->backward ? "this layer's output" : "--shape",
-             format_shape(read.size, read.ndim).text);
+             format_shape(input->shape.size, input->shape.ndim),
+             s->backward ? "this layer's output" : "--shape", format_shape(read.size, read.ndim));
 
     clpool_desc desc = layer.desc;
     clpool_error error;
     if (clpool_resolve(&desc, &summary->layer, &error) != CLPOOL_OK)
         fail("%s (the input is %s, taken as %s)", error.message,
-             format_shape(layer.input.size, layer.input.ndim).text, layout_name(desc.layout));
+             format_shape(layer.input.size, layer.input.ndim), layout_name(desc.layout));
     const bool both_fortran = input->fortran_order && layer.batch_axes > 1;
     if (both_fortran || (input->fortran_order && !s->backward))
         set_fortran_strides(desc.input_strides, desc.shape, desc.ndim);

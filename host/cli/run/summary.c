@@ -64,7 +64,7 @@ static void print_variants(const clpool_choice *choice, const json_t *stand_ins)
 static void print_tensor(const char *role, const char *path, clpool_type type, clpool_shape shape)
 {
     printf("%-8s %s: %s %s\n", role, path, clpool_type_name(type),
-           format_shape(shape.size, shape.ndim).text);
+           format_shape(shape.size, shape.ndim));
 }
 
 static void print_layout(const run_summary *summary)

@@ -105,13 +105,12 @@ static verdict replay_passes(const replayer *r, const recorded_case *c, const cl
 static bool has_recorded_shape(const recorded_case *c, const clpool_resolved *layer,
                                clpool_error *error)
 {
-    const shape_text got = format_shape(layer->output_shape, layer->desc.ndim);
-    const shape_text want = format_shape(c->output.shape, c->output.ndim);
+    const char *got = format_shape(layer->output_shape, layer->desc.ndim);
+    const char *want = format_shape(c->output.shape, c->output.ndim);
     if (c->refused)
-        return check_failed(error, "the framework refuses this, and clpool gave a %s output",
-                            got.text);
-    return strcmp(got.text, want.text) == 0 ||
-           check_failed(error, "output_shape is %s, and clpool gave %s", want.text, got.text);
+        return check_failed(error, "the framework refuses this, and clpool gave a %s output", got);
+    return strcmp(got, want) == 0 ||
+           check_failed(error, "output_shape is %s, and clpool gave %s", want, got);
 }
 
 verdict replay(const replayer *r, const recorded_case *recorded, clpool_error *error)

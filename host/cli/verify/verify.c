@@ -57,9 +57,8 @@ static void verify_line(const replayer *r, const char *line, size_t length, cons
     r->counts->skipped += outcome == CASE_SKIPPED;
     if (outcome == CASE_FAILED) {
         const char *id = json_string_value(json_object_get(object, "id"));
-        char *name = formatted("%s (%s:%zu)", id ? id : "a case", path, number);
+        const char *name = formatted("%s (%s:%zu)", id ? id : "a case", path, number);
         tally_failure(r->counts, name, error.message);
-        free(name);
     }
     json_decref(object);
 }
@@ -102,7 +101,7 @@ static void sweep_variant(const replayer *r, const settings *s, size_t index,
         .programs = (int)(binding == CLPOOL_RUNTIME ? s->programs : (s->programs + 1) / 2),
         .layers_per_program = LAYERS_PER_PROGRAM,
     };
-    char *name = formatted("%s, %s binding", sweep.variant, binding_name(binding));
+    const char *name = formatted("%s, %s binding", sweep.variant, binding_name(binding));
     fprintf(stderr, "%s: ", name);
     activity_begin("checking", name);
     clpool_error error;
@@ -122,7 +121,6 @@ static void sweep_variant(const replayer *r, const settings *s, size_t index,
         tally_failure(r->counts, name, error.message);
         fflush(stdout);
     }
-    free(name);
 }
 
 static void sweep_variants(const replayer *r, const settings *s)
@@ -147,13 +145,12 @@ static void sweep_listed_layers(const replayer *r, const settings *s)
         for (int64_t trial = 0; trial < s->programs; trial++) {
             const clpool_desc desc = trial ? random_placement(&random, &layer->desc) : layer->desc;
             const clpool_plan_params params = {.kernels = r->params.kernels, .bits = layer->bits};
-            char *name = formatted("layer %zu%s", i, trial ? ", with strides" : "");
+            const char *name = formatted("layer %zu%s", i, trial ? ", with strides" : "");
             fprintf(stderr, "%s: ", name);
             activity_begin("checking", name);
             clpool_error error;
             const bool passed = trial_run(r->context, &desc, &params, &random, &error);
             tally_layer(r->counts, name, passed ? NULL : &error);
-            free(name);
         }
 }
 
