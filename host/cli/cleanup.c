@@ -1,29 +1,36 @@
 #include "cleanup.h"
 
+#include "report.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char *_Atomic unfinished_file;
+typedef struct draft {
+    const char *path;
+    const struct draft *next;
+} draft;
 
-static void remove_unfinished_file(void)
+/* A signal handler may read the list at any time, so it only grows. */
+static const draft *_Atomic drafts;
+
+static void remove_drafts(void)
 {
-    const char *path = unfinished_file;
-    if (path)
-        unlink(path);
+    for (const draft *d = drafts; d; d = d->next)
+        unlink(d->path);
 }
 
 void cleanup_fail_at_once(void)
 {
-    remove_unfinished_file();
+    remove_drafts();
     _exit(EXIT_FAILURE);
 }
 
 static void die_of_signal(int number)
 {
-    remove_unfinished_file();
+    remove_drafts();
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -65,12 +72,14 @@ void cleanup_catch_signals(void)
         sigaction(actions[i].number, &actions[i].action, NULL);
     }
     if (!started)
-        atexit(remove_unfinished_file);
+        atexit(remove_drafts);
     started = true;
 }
 
 void cleanup_remove(const char *path)
 {
     cleanup_catch_signals();
-    unfinished_file = path;
+    draft *added = allocated(malloc(sizeof *added));
+    *added = (draft){path, drafts};
+    drafts = added;
 }

@@ -1,4 +1,4 @@
-/* Removing a half-written file when the process ends early. */
+/* Removing half-written files when the process ends early. */
 #ifndef CLI_CLEANUP_H
 #define CLI_CLEANUP_H
 
@@ -6,10 +6,10 @@
  * An OpenCL compiler may put in handlers of its own, and calling it again takes them back. */
 void cleanup_catch_signals(void);
 
-/* Names the file to remove on a failure or a fatal signal; NULL names none. `path` is borrowed. */
+/* Names a file to remove if it is still there when the process ends. `path` must last till then. */
 void cleanup_remove(const char *path);
 
-/* Removes that file, and fails with no exit handler run. */
+/* Removes those files, and fails with no exit handler run. */
 __attribute__((noreturn)) void cleanup_fail_at_once(void);
 
 #endif

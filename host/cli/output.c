@@ -6,16 +6,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* The file being written. It is static, since a signal handler may read it at any time. */
-static char draft[PATH_MAX];
 
 static void check(bool succeeded, const output_file *output)
 {
@@ -37,10 +34,11 @@ static void set_permissions(int descriptor, const struct stat *existing)
 static void open_draft(output_file *output, const struct stat *existing)
 {
     output->target = follow_links(output->path);
-    snprintf(draft, sizeof draft, "%.*s.clpool-XXXXXX", folder_length(output->target),
-             output->target);
-    cleanup_remove(draft);
-    output->descriptor = mkstemp(draft);
+    const char *pattern =
+        formatted("%.*s.clpool-XXXXXX", folder_length(output->target), output->target);
+    output->draft = allocated(strdup(pattern));
+    cleanup_remove(output->draft);
+    output->descriptor = mkstemp(output->draft);
     check(output->descriptor >= 0, output);
     set_permissions(output->descriptor, existing);
     if (output->content.size == 0)
@@ -95,15 +93,7 @@ output_file output_open(const char *path, size_t size)
     return output;
 }
 
-static void commit_draft(output_file *output)
-{
-    if (output->content.mapped)
-        check(msync(output->content.bytes, output->content.size, MS_SYNC) == 0, output);
-    check(close(output->descriptor) == 0 && rename(draft, output->target) == 0, output);
-    cleanup_remove(NULL);
-}
-
-static void commit_stream(output_file *output)
+static void write_stream(output_file *output)
 {
     const block *content = &output->content;
     for (size_t at = 0; at < content->size;) {
@@ -114,23 +104,46 @@ static void commit_stream(output_file *output)
         at += count > 0 ? (size_t)count : 0;
         block_page_out(content);
     }
+}
+
+/* After this only a draft's renaming is left. */
+static void finish(output_file *output)
+{
+    if (!output->draft)
+        write_stream(output);
+    else if (output->content.mapped)
+        check(msync(output->content.bytes, output->content.size, MS_SYNC) == 0, output);
     check(close(output->descriptor) == 0, output);
+    block_release(&output->content);
+}
+
+static void put_in_place(const output_file *output)
+{
+    check(!output->draft || rename(output->draft, output->target) == 0, output);
 }
 
 void output_commit(output_file *output)
 {
-    if (output->target)
-        commit_draft(output);
-    else
-        commit_stream(output);
-    block_release(&output->content);
-    *output = (output_file){0};
+    finish(output);
+    put_in_place(output);
 }
 
-void write_file(const char *path, const void *bytes, size_t size)
+void write_files(const file_contents *files, size_t count)
 {
-    output_file output = output_open(path, size);
-    if (size > 0)
-        memcpy(output.content.bytes, bytes, size);
-    output_commit(&output);
+    output_file *outputs = allocated(calloc(count, sizeof *outputs));
+    for (size_t i = 0; i < count; i++) {
+        outputs[i] = output_open(files[i].path, files[i].size);
+        if (files[i].size > 0)
+            memcpy(outputs[i].content.bytes, files[i].bytes, files[i].size);
+        finish(&outputs[i]);
+    }
+    /* A signal waits, so that it cannot leave some files old and some new. */
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    for (size_t i = 0; i < count; i++)
+        put_in_place(&outputs[i]);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    free(outputs);
 }

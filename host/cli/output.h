@@ -10,12 +10,12 @@
 typedef struct {
     block content; /* for the caller to fill */
     const char *path;
-    const char *target; /* with links followed; NULL for what is written to in place */
+    char *draft;        /* NULL for what is written to in place */
+    const char *target; /* what the draft replaces: `path`, with links followed */
     int descriptor;
 } output_file;
 
-/* Reserves the space, so that a full disk fails here. One file can be open at a time. It calls
- * keep_printing_out_of(). */
+/* Reserves the space, so that a full disk fails here. It calls keep_printing_out_of(). */
 output_file output_open(const char *path, size_t size);
 void output_commit(output_file *output);
 
@@ -25,6 +25,13 @@ void keep_printing_out_of(const char *path);
 /* For a command whose output is of another kind than its input. */
 void refuse_same_file(const char *input, const char *output);
 
-void write_file(const char *path, const void *bytes, size_t size);
+typedef struct {
+    const char *path;
+    const void *bytes;
+    size_t size;
+} file_contents;
+
+/* None takes its place until all have been written. */
+void write_files(const file_contents *files, size_t count);
 
 #endif

@@ -141,7 +141,7 @@ static int run(char **words)
     clpool_error error;
     require(clpool_precompile(context, list.layers, list.count, &blob, &error), &error);
     activity_end();
-    write_file(s.output, blob.bytes, blob.size);
+    write_files(&(file_contents){s.output, blob.bytes, blob.size}, 1);
     report(&s, list.device, file.count, &blob);
     free(blob.bytes);
     free(list.layers);

@@ -1,7 +1,7 @@
 #include "cli/fpga/simulator.h"
 
 #include "cli/cleanup.h"
-#include "cli/fpga/rtl_folder.h"
+#include "cli/fpga/folder.h"
 #include "cli/fpga/testbench.h"
 #include "cli/fpga/tools.h"
 #include "cli/input.h"
