@@ -93,8 +93,8 @@ typedef struct clpool_fpga_design {
     size_t kernel_count;
     clpool_fpga_kernel *kernels;
     clpool_fpga_placement *layers; /* one for each that was given */
-    /* These belong in the same folder: AMD's "pool.cfg", or the RTL's files, which take the place
-     * of `source` and `recipe`. */
+    /* All that belongs in the image's folder. `source` and `recipe` point to two of these texts,
+     * and AMD's has "pool.cfg" too. For the RTL both are NULL, and there are many files. */
     size_t file_count;
     clpool_fpga_file *files;
 } clpool_fpga_design;

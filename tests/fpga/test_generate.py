@@ -178,7 +178,9 @@ def test_a_failure_on_a_late_file_leaves_the_earlier_design(tmp_path, obstacle):
         layers = json.loads(words[2].read_text())["layers"]
         write_layers(tmp_path, [layers[i % 3] | {"name": f"{i}"} for i in range(120)])
         limit = (2**15, 2**15)
-        message = refusal(*words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit))
+        message = refusal(
+            *words, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+        )
         assert "image.txt: File too large" in message
     assert contents(folder) == before
 

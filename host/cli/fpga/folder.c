@@ -62,21 +62,14 @@ static void remove_cores(const char *folder, const char *list, size_t first)
     }
 }
 
-void write_design(const char *folder, const clpool_fpga_design *design, bool is_hls)
+void write_design(const char *folder, const clpool_fpga_design *design)
 {
     if (!*folder)
         fail_usage("--output needs a folder's name");
-    clpool_fpga_file pipelines[3] = {{is_hls ? "pool.cpp" : "pool.cl", design->source}};
-    size_t count = design->source ? 1 : design->file_count;
-    if (design->source && design->recipe)
-        pipelines[count++] = (clpool_fpga_file){"Makefile", design->recipe};
-    if (design->source && is_hls)
-        pipelines[count++] = design->files[0];
-    const clpool_fpga_file *given = design->source ? pipelines : design->files;
     const char *earlier = design->source ? "" : source_list(folder);
-    file_contents *files = allocated(calloc(count, sizeof *files));
-    for (size_t i = 0; i < count; i++) {
-        const clpool_fpga_file *file = &given[i];
+    file_contents *files = allocated(calloc(design->file_count, sizeof *files));
+    for (size_t i = 0; i < design->file_count; i++) {
+        const clpool_fpga_file *file = &design->files[i];
         const char *path = formatted("%s/%s", folder, file->name);
         /* "-o ." is easily typed in a project that has a Makefile of its own. The modules have no
          * mark, and may start otherwise in another release, so for them the list counts. */
@@ -85,7 +78,7 @@ void write_design(const char *folder, const clpool_fpga_design *design, bool is_
         files[i] = (file_contents){path, file->text, strlen(file->text)};
     }
     make_folders(folder);
-    write_files(files, count);
+    write_files(files, design->file_count);
     remove_cores(folder, earlier, design->kernel_count);
     free(files);
 }

@@ -8,7 +8,7 @@
 #define KERNEL_MODULE "clpool_kernel"
 
 /* Replaces an earlier design whole or not at all, and refuses to replace a file of the user's. */
-void write_design(const char *folder, const clpool_fpga_design *design, bool is_hls);
+void write_design(const char *folder, const clpool_fpga_design *design);
 
 typedef struct {
     char *sources; /* files.f, and then the text of each file that it lists */

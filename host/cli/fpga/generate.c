@@ -171,7 +171,7 @@ static int run_generate(char **words)
     require(clpool_fpga_generate(sized.layers, sized.count, &params, &design, &error), &error);
     free(sized.layers);
     if (s.folder)
-        write_design(s.folder, &design, params.vendor == CLPOOL_FPGA_AMD);
+        write_design(s.folder, &design);
     if (s.json)
         print_json(design_to_json(&file, &design));
     else

@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define DEFAULT_BUDGET (INT64_C(4) << 20)
-
 /* Past this span, line buffers cost more than a pipeline of running sums. */
 #define LARGEST_SMALL_WINDOW 7
 
@@ -319,7 +317,7 @@ clpool_status assign_layers(assignment_t *image, const clpool_fpga_params *param
     merge_kernels(image, params);
     for (size_t kernel = 0; kernel < image->spec_count; kernel++)
         fix_modes(image, kernel);
-    TRY(meet_budget(image, params->on_chip_bytes ? params->on_chip_bytes : DEFAULT_BUDGET, error));
+    TRY(meet_budget(image, params->on_chip_bytes, error));
     for (size_t kernel = 0; kernel < image->spec_count; kernel++)
         trim_kernel(image, kernel);
     for (size_t i = 0; i < image->layer_count; i++)

@@ -15,7 +15,7 @@ typedef struct {
 } assignment_t;
 
 /* Fills in the rest of an assignment whose layers and arrays are set. `params` must have been
- * checked. */
+ * checked, and given its budget. */
 clpool_status assign_layers(assignment_t *image, const clpool_fpga_params *params,
                             clpool_error *error);
 

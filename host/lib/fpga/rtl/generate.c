@@ -2,15 +2,9 @@
 
 #include "base/error.h"
 #include "base/numbers.h"
-#include "fpga/rtl/files.h"
-#include "fpga/rtl/kernel.h"
 #include "fpga/rtl/write.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-#define DEFAULT_BUDGET (INT64_C(4) << 20)
 
 /* Each comes after all that it uses. */
 static const char *const modules[] = {
@@ -23,8 +17,6 @@ static clpool_status check_params(const clpool_fpga_params *params, clpool_error
 {
     if (params->lanes < 0)
         return INVALID(error, "lanes is %d, below 0", params->lanes);
-    if (params->on_chip_bytes < 0)
-        return INVALID(error, "on_chip_bytes is %" PRId64 ", below 0", params->on_chip_bytes);
     if (params->memory != CLPOOL_FPGA_MEMORY_UNSET)
         return INVALID(error, "memory chooses how a pipeline is fed, and the RTL has one way: "
                               "leave it out");
@@ -38,13 +30,8 @@ static clpool_status check_params(const clpool_fpga_params *params, clpool_error
     return CLPOOL_OK;
 }
 
-static clpool_status summarise(const rtl_design_t *rtl, clpool_fpga_design *design,
-                               clpool_error *error)
+static void summarise(const rtl_design_t *rtl, clpool_fpga_design *design)
 {
-    design->kernels = calloc(rtl->layer_count, sizeof *design->kernels);
-    design->layers = calloc(rtl->layer_count, sizeof *design->layers);
-    if (!design->kernels || !design->layers)
-        return OUT_OF_MEMORY(error);
     design->kernel_count = rtl->core_count;
     for (size_t c = 0; c < rtl->core_count; c++) {
         clpool_fpga_kernel *kernel = &design->kernels[c];
@@ -67,65 +54,56 @@ static clpool_status summarise(const rtl_design_t *rtl, clpool_fpga_design *desi
                                            ? 0
                                            : layer->resolved.output_elements * size}};
     }
-    return CLPOOL_OK;
 }
 
-static clpool_status write_source_list(rtl_files_t *files, clpool_error *error)
+static clpool_status write_source_list(design_files_t *files, clpool_error *error)
 {
     FILE *out;
-    TRY(rtl_file_open(files, "files.f", &out, error));
+    TRY(design_file_open(files, "files.f", &out, error));
     for (size_t i = 0; i < files->design->file_count; i++) {
         const char *name = files->design->files[i].name;
         const char *suffix = strrchr(name, '.');
         if (suffix && (strcmp(suffix, ".sv") == 0 || strcmp(suffix, ".v") == 0))
             fprintf(out, "%s\n", name);
     }
-    return CLPOOL_OK;
+    return design_file_close(files, error);
 }
 
-static clpool_status write_files(const rtl_design_t *rtl, rtl_files_t *files, clpool_error *error)
+static clpool_status write_files(const rtl_design_t *rtl, design_files_t *files,
+                                 clpool_error *error)
 {
     FILE *out;
     for (size_t m = 0; m < COUNT_OF(modules); m++) {
         char path[64] = "";
         APPEND(path, "fpga/rtl/clpool_%s.sv", modules[m]);
-        TRY(rtl_file_copy(files, path, error));
+        TRY(design_file_copy(files, path, error));
     }
     for (size_t c = 0; c < rtl->core_count; c++) {
         char name[64] = "";
         APPEND(name, "clpool_core_%zu.sv", c);
-        TRY(rtl_file_open(files, name, &out, error));
+        TRY(design_file_open(files, name, &out, error));
         TRY(rtl_write_core(out, &rtl->cores[c], c, error));
     }
-    TRY(rtl_file_open(files, "clpool_top.sv", &out, error));
+    TRY(design_file_open(files, "clpool_top.sv", &out, error));
     rtl_write_top(out, rtl);
-    TRY(rtl_file_open(files, "image.txt", &out, error));
+    TRY(design_file_open(files, "image.txt", &out, error));
     rtl_write_image(out, rtl);
-    TRY(rtl_file_close(files, error));
-    TRY(rtl_kernel_write(files, rtl, files->text, error));
+    TRY(design_file_close(files, error));
+    TRY(rtl_write_kernel(files, rtl, files->text, error));
     return write_source_list(files, error);
 }
 
 clpool_status rtl_generate(const clpool_fpga_layer *layers, size_t count,
-                           const clpool_fpga_params *params, clpool_fpga_design *design,
+                           const clpool_fpga_params *params, design_files_t *files,
                            clpool_error *error)
 {
     TRY(check_params(params, error));
-    clpool_fpga_params chosen = *params;
-    if (chosen.on_chip_bytes == 0)
-        chosen.on_chip_bytes = DEFAULT_BUDGET;
     rtl_design_t rtl;
-    rtl_files_t files = {.design = design};
-    clpool_status status = rtl_design_create(layers, count, &chosen, &rtl, error);
-    if (status == CLPOOL_OK)
-        status = summarise(&rtl, design, error);
-    if (status == CLPOOL_OK)
-        status = write_files(&rtl, &files, error);
-    const clpool_status closed = rtl_file_close(&files, status == CLPOOL_OK ? error : NULL);
+    clpool_status status = rtl_design_create(layers, count, params, &rtl, error);
+    if (status == CLPOOL_OK) {
+        summarise(&rtl, files->design);
+        status = write_files(&rtl, files, error);
+    }
     rtl_design_release(&rtl);
-    if (status == CLPOOL_OK)
-        status = closed;
-    if (status != CLPOOL_OK)
-        clpool_fpga_design_release(design);
     return status;
 }

@@ -1,4 +1,4 @@
-#include "fpga/rtl/files.h"
+#include "fpga/files.h"
 
 #include "base/error.h"
 #include "build/source.h"
@@ -6,20 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-clpool_status rtl_file_close(rtl_files_t *files, clpool_error *error)
+clpool_status close_text(FILE *out, clpool_error *error)
+{
+    const bool failed = ferror(out) != 0;
+    return fclose(out) != 0 || failed ? OUT_OF_MEMORY(error) : CLPOOL_OK;
+}
+
+clpool_status design_file_close(design_files_t *files, clpool_error *error)
 {
     if (!files->open)
         return CLPOOL_OK;
-    const bool failed = ferror(files->open) != 0;
-    const bool closed = fclose(files->open) == 0;
+    const clpool_status status = close_text(files->open, error);
     files->open = NULL;
     files->design->files[files->design->file_count - 1].text = files->text;
-    return closed && !failed ? CLPOOL_OK : OUT_OF_MEMORY(error);
+    return status;
 }
 
-clpool_status rtl_file_open(rtl_files_t *files, const char *name, FILE **out, clpool_error *error)
+clpool_status design_file_open(design_files_t *files, const char *name, FILE **out,
+                               clpool_error *error)
 {
-    TRY(rtl_file_close(files, error));
+    TRY(design_file_close(files, error));
     clpool_fpga_design *design = files->design;
     clpool_fpga_file *longer = realloc(design->files, (design->file_count + 1) * sizeof *longer);
     if (!longer)
@@ -33,13 +39,18 @@ clpool_status rtl_file_open(rtl_files_t *files, const char *name, FILE **out, cl
     return *out ? CLPOOL_OK : OUT_OF_MEMORY(error);
 }
 
-clpool_status rtl_file_copy(rtl_files_t *files, const char *path, clpool_error *error)
+clpool_status write_embedded(FILE *out, const char *path, clpool_error *error)
 {
-    FILE *out;
     char *text;
-    TRY(rtl_file_open(files, strrchr(path, '/') + 1, &out, error));
     TRY(source_expand(path, &text, error));
     fputs(text, out);
     free(text);
     return CLPOOL_OK;
+}
+
+clpool_status design_file_copy(design_files_t *files, const char *path, clpool_error *error)
+{
+    FILE *out;
+    TRY(design_file_open(files, strrchr(path, '/') + 1, &out, error));
+    return write_embedded(out, path, error);
 }

@@ -1,8 +1,8 @@
-#include "fpga/rtl/kernel.h"
-
+/* The files of the memory-mapped kernel, which surrounds a design's cores. */
 #include "base/error.h"
 #include "base/numbers.h"
 #include "build/source.h"
+#include "fpga/rtl/write.h"
 #include "fpga/rtl_arguments.h"
 
 #include <inttypes.h>
@@ -108,12 +108,12 @@ typedef struct {
 } parameter_t;
 
 /* Copies a file, with new values for some parameters, which are given in the file's order. */
-static clpool_status copy_with(rtl_files_t *files, const char *path, const parameter_t *parameters,
-                               size_t count, clpool_error *error)
+static clpool_status copy_with(design_files_t *files, const char *path,
+                               const parameter_t *parameters, size_t count, clpool_error *error)
 {
     FILE *out;
     char *text;
-    TRY(rtl_file_open(files, path + strlen(FOLDER), &out, error));
+    TRY(design_file_open(files, path + strlen(FOLDER), &out, error));
     TRY(source_expand(path, &text, error));
     const char *rest = text;
     for (const parameter_t *p = parameters; p < parameters + count; p++) {
@@ -126,7 +126,7 @@ static clpool_status copy_with(rtl_files_t *files, const char *path, const param
     return CLPOOL_OK;
 }
 
-static clpool_status write_package(rtl_files_t *files, const rtl_design_t *design,
+static clpool_status write_package(design_files_t *files, const rtl_design_t *design,
                                    clpool_error *error)
 {
     int64_t most[DIM_COUNT] = {0};
@@ -182,20 +182,20 @@ static void write_xml(FILE *out, int bus, const char *manifest)
     fputs("    </args>\n  </kernel>\n</root>\n", out);
 }
 
-clpool_status rtl_kernel_write(rtl_files_t *files, const rtl_design_t *design, const char *manifest,
-                               clpool_error *error)
+clpool_status rtl_write_kernel(design_files_t *files, const rtl_design_t *design,
+                               const char *manifest, clpool_error *error)
 {
     const int bus = bus_bits(design);
     FILE *out;
     TRY(write_package(files, design, error));
     for (size_t i = 0; i < COUNT_OF(copied); i++)
-        TRY(rtl_file_copy(files, copied[i], error));
-    TRY(rtl_file_open(files, "clpool_cores.sv", &out, error));
+        TRY(design_file_copy(files, copied[i], error));
+    TRY(design_file_open(files, "clpool_cores.sv", &out, error));
     write_cores(out, design, bus);
     /* Vivado's packager takes the widths of a top module's ports from its parameters' defaults. */
     TRY(copy_with(files, FOLDER RTL_KERNEL_NAME ".v", &(parameter_t){"BUS_BITS = ", bus}, 1,
                   error));
-    TRY(rtl_file_open(files, "kernel.xml", &out, error));
+    TRY(design_file_open(files, "kernel.xml", &out, error));
     write_xml(out, bus, manifest);
-    return rtl_file_close(files, error);
+    return design_file_close(files, error);
 }
