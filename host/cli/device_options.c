@@ -38,8 +38,8 @@ static const option plan_rows[] = {
     {0},
 };
 
-/* In the order of clpool_binding, from CLPOOL_SPECIALISED. */
-static const char *const binding_names[] = {"specialised", "runtime", NULL};
+static const char *const binding_names[] = {
+    [CLPOOL_SPECIALISED] = "specialised", [CLPOOL_RUNTIME] = "runtime"};
 
 option_group device_group(device_options *options)
 {
@@ -120,11 +120,9 @@ option_group plan_group(plan_options *options)
 
 clpool_plan_params plan_params(plan_options *options)
 {
-    clpool_plan_params params = {.kernels = options->kernels};
-    if (options->binding)
-        params.binding =
-            (clpool_binding)(CLPOOL_SPECIALISED +
-                             parse_choice("--binding", options->binding, binding_names));
+    clpool_plan_params params = {
+        .kernels = options->kernels,
+        .binding = (clpool_binding)PARSE_CHOICE("--binding", options->binding, binding_names)};
     if (options->profile_path) {
         options->profile = profile_load(options->profile_path);
         params.profile = &options->profile;
@@ -134,5 +132,5 @@ clpool_plan_params plan_params(plan_options *options)
 
 const char *binding_name(clpool_binding binding)
 {
-    return binding_names[binding - CLPOOL_SPECIALISED];
+    return binding_names[binding];
 }

@@ -239,13 +239,16 @@ int parse_options(const command *self, const option_group *groups, char **words,
     return operands;
 }
 
-int parse_choice(const char *option_name, const char *value, const char *const *choices)
+int parse_choice(const char *option_name, const char *value, const char *const *names, size_t count)
 {
     const char *listed = "";
-    for (int i = 0; choices[i]; i++) {
-        if (strcmp(choices[i], value) == 0)
-            return i;
-        listed = formatted("%s%s%s", listed, i ? ", " : "", choices[i]);
+    for (size_t i = 0; i < count && value; i++) {
+        if (names[i] && strcmp(names[i], value) == 0)
+            return (int)i;
+        if (names[i])
+            listed = formatted("%s%s%s", listed, *listed ? ", " : "", names[i]);
     }
-    fail_usage("%s takes one of %s, not '%s'", option_name, listed, value);
+    if (value)
+        fail_usage("%s takes one of %s, not '%s'", option_name, listed, value);
+    return 0;
 }

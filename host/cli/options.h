@@ -70,7 +70,11 @@ void print_help(const command *self, const option_group *groups);
 /* If `word` names a model file, such as model.onnx, a usage error says what to do with it. */
 void refuse_model_file(const char *word);
 
-/* The index of `value` in the NULL-terminated `choices`, or else a usage error that lists them. */
-int parse_choice(const char *option_name, const char *value, const char *const *choices);
+/* The index of `value` among `names`, which may have gaps, or else a usage error that lists them.
+ * It is 0 for an option that was not given. */
+int parse_choice(const char *option_name, const char *value, const char *const *names,
+                 size_t count);
+#define PARSE_CHOICE(option_name, value, names) \
+    parse_choice(option_name, value, names, sizeof(names) / sizeof *(names))
 
 #endif

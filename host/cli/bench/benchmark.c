@@ -4,8 +4,9 @@
 
 #define HELD_LAUNCHES 15
 
-const char *const benchmark_names[BENCH_KINDS] = {"clpool", "host",  "generic",
-                                                  "plain",  "floor", "empty"};
+const char *const benchmark_names[BENCH_KINDS] = {
+    [BENCH_CLPOOL] = "clpool", [BENCH_HOST] = "host",   [BENCH_GENERIC] = "generic",
+    [BENCH_PLAIN] = "plain",   [BENCH_FLOOR] = "floor", [BENCH_EMPTY] = "empty"};
 
 bool benchmark_create(benchmark *b, fixture *f, benchmark_kind kind)
 {

@@ -22,12 +22,18 @@ static const option rows[] = {
 
 const char *divisor_name(clpool_divisor divisor)
 {
-    return (const char *[]){"unset", "exclude_pad", "include_pad", "kernel", "fixed"}[divisor];
+    static const char *const names[] = {[CLPOOL_EXCLUDE_PAD] = "exclude_pad",
+                                        [CLPOOL_INCLUDE_PAD] = "include_pad",
+                                        [CLPOOL_KERNEL] = "kernel",
+                                        [CLPOOL_FIXED] = "fixed"};
+    return names[divisor];
 }
 
 const char *padding_mode_name(clpool_padding_mode mode)
 {
-    return (const char *[]){"zeros", "replicate", "reflect"}[mode];
+    static const char *const names[] = {
+        [CLPOOL_ZEROS] = "zeros", [CLPOOL_REPLICATE] = "replicate", [CLPOOL_REFLECT] = "reflect"};
+    return names[mode];
 }
 
 /* A port to the layer's own framework differs only where that framework has a bug. */

@@ -72,9 +72,16 @@ static void add_steps(json_t *object, const clpool_resolved *layer, const clpool
 
 static json_t *port_json(const clpool_resolved *layer, const clpool_translation *t)
 {
-    const char *const differences[] = {"same",        "meets_quirk",    "other_rounding",
-                                       "other_empty", "other_divisors", "other_windows",
-                                       "other_size",  "no_result"};
+    static const char *const differences[] = {
+        [CLPOOL_NO_DIFFERENCE] = "same",
+        [CLPOOL_MEETS_QUIRK] = "meets_quirk",
+        [CLPOOL_OTHER_ROUNDING] = "other_rounding",
+        [CLPOOL_OTHER_EMPTY] = "other_empty",
+        [CLPOOL_OTHER_DIVISORS] = "other_divisors",
+        [CLPOOL_OTHER_WINDOWS] = "other_windows",
+        [CLPOOL_OTHER_SIZE] = "other_size",
+        [CLPOOL_NO_RESULT] = "no_result",
+    };
     json_t *object = json_pack("{so ss sb ss?}", "like", json_text(t->like), "by_default",
                                differences[t->by_default], "possible", t->possible, "reason",
                                t->reason[0] ? t->reason : NULL);

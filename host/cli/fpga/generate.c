@@ -52,16 +52,14 @@ static clpool_fpga_params params_of(const settings *s)
     static const char *const vendors[] = {[CLPOOL_FPGA_NO_VENDOR] = "none",
                                           [CLPOOL_FPGA_INTEL] = "intel",
                                           [CLPOOL_FPGA_AMD] = "amd",
-                                          [CLPOOL_FPGA_RTL] = "rtl",
-                                          NULL};
-    static const char *const memories[] = {"direct", "movers", NULL};
+                                          [CLPOOL_FPGA_RTL] = "rtl"};
+    static const char *const memories[] = {
+        [CLPOOL_FPGA_DIRECT] = "direct", [CLPOOL_FPGA_MOVERS] = "movers"};
     if (!s->vendor)
         fail_usage("give --vendor rtl, intel or amd, or none for plain OpenCL C");
     return (clpool_fpga_params){
-        .vendor = (clpool_fpga_vendor)parse_choice("--vendor", s->vendor, vendors),
-        .memory = s->memory ? (clpool_fpga_memory)(CLPOOL_FPGA_DIRECT +
-                                                   parse_choice("--memory", s->memory, memories))
-                            : CLPOOL_FPGA_MEMORY_UNSET,
+        .vendor = (clpool_fpga_vendor)PARSE_CHOICE("--vendor", s->vendor, vendors),
+        .memory = (clpool_fpga_memory)PARSE_CHOICE("--memory", s->memory, memories),
         .lanes = as_int("--lanes", s->lanes),
         .on_chip_bytes = s->on_chip_bytes,
         .headroom = as_int("--headroom", s->headroom),

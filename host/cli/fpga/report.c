@@ -45,11 +45,11 @@ static bool is_chosen(const word_list *list, const char *word)
 
 static void check_choices(const settings *s, size_t core_count)
 {
-    const char *names[TARGET_COUNT + 1] = {0};
+    const char *names[TARGET_COUNT];
     for (int t = 0; t < TARGET_COUNT; t++)
         names[t] = targets[t].name;
     for (int i = 0; i < s->targets.count; i++)
-        parse_choice("--target", s->targets.words[i], names);
+        PARSE_CHOICE("--target", s->targets.words[i], names);
     for (int i = 0; i < s->cores.count; i++) {
         const size_t core = strtoul(s->cores.words[i], NULL, 10) % core_count;
         if (strcmp(formatted("%zu", core), s->cores.words[i]) != 0)

@@ -93,13 +93,6 @@ static bool describe(const settings *s, const npy_tensor *input, run_summary *su
     return both_fortran;
 }
 
-static clpool_split split_rule(const settings *s)
-{
-    static const char *const rules[] = {"if-faster", "never", "always", NULL};
-    return s->split ? (clpool_split)parse_choice("--split", s->split, rules)
-                    : CLPOOL_SPLIT_IF_FASTER;
-}
-
 typedef struct {
     progress progress;
     run_summary *summary;
@@ -119,7 +112,10 @@ static void on_stand_in(void *user, const char *variant)
 static void pool(const settings *s, const npy_tensor *input, const output_file *output,
                  void *target, run_summary *summary)
 {
-    const clpool_split split = split_rule(s);
+    static const char *const splits[] = {[CLPOOL_SPLIT_IF_FASTER] = "if-faster",
+                                         [CLPOOL_SPLIT_NEVER] = "never",
+                                         [CLPOOL_SPLIT_ALWAYS] = "always"};
+    const clpool_split split = (clpool_split)PARSE_CHOICE("--split", s->split, splits);
     summary->group = open_group(&s->device, s->devices);
     clpool_error error;
     activity_begin("pooling", summary->input);

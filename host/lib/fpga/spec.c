@@ -133,17 +133,19 @@ int64_t spec_on_chip_bytes(const spec_t *spec)
 
 const char *padding_mode_name(int mode)
 {
-    static const char *const names[MODE_ANY + 1] = {"zeros", "replicate",
-                                                    "reflect", [MODE_ANY] = "any"};
+    static const char *const names[MODE_ANY + 1] = {[PADDING_ZEROS] = "zeros",
+                                                    [PADDING_REPLICATE] = "replicate",
+                                                    [PADDING_REFLECT] = "reflect",
+                                                    [MODE_ANY] = "any"};
     return names[mode];
 }
 
 const char *divisor_mode_name(int mode)
 {
     static const char *const names[MODE_ANY + 1] = {[DIVISOR_EXCLUDE_PAD] = "exclude_pad",
-                                                    "include_pad",
-                                                    "kernel",
-                                                    "fixed",
+                                                    [DIVISOR_INCLUDE_PAD] = "include_pad",
+                                                    [DIVISOR_KERNEL] = "kernel",
+                                                    [DIVISOR_FIXED] = "fixed",
                                                     [MODE_ANY] = "any"};
     return names[mode];
 }

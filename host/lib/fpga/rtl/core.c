@@ -79,7 +79,7 @@ static void size_in_order(rtl_core_t *core, bool inner_first)
 
 static void share_mode(int *shared, int own, bool is_first)
 {
-    *shared = is_first || *shared == own ? own : RTL_ANY_MODE;
+    *shared = is_first || *shared == own ? own : MODE_ANY;
 }
 
 void rtl_core_size(rtl_core_t *core)

@@ -2,9 +2,9 @@
 #ifndef CLPOOL_RTL_DESIGN_H
 #define CLPOOL_RTL_DESIGN_H
 
-#include "clpool/fpga.h"
 #include "fpga/rtl/program.h"
 #include "fpga/rtl/reciprocal.h"
+#include "fpga/spec.h"
 
 #define RTL_AXES 3 /* D, H and W */
 
@@ -55,7 +55,7 @@ typedef struct {
     clpool_type type;
     int lanes, input_bits, output_bits, user_bits;
     int latency;                    /* the most cycles that a batch takes beyond its layer's own */
-    int padding_mode, divisor_mode; /* of axis.h, or RTL_ANY_MODE */
+    int padding_mode, divisor_mode; /* of axis.h, or MODE_ANY */
     bool inner_first;
     rtl_axis_t axes[RTL_AXES];
     int64_t memory_bits;
@@ -66,8 +66,6 @@ typedef struct {
     size_t scale_count;
     rtl_scale_t *scales;
 } rtl_core_t;
-
-#define RTL_ANY_MODE (-1)
 
 typedef struct {
     size_t core_count, layer_count;

@@ -13,7 +13,6 @@ static void write_sizes(FILE *out, const char *name, const int64_t *sizes, int c
 
 static void write_windows(FILE *out, const clpool_desc *desc)
 {
-    static const char *const padding_modes[] = {"zeros", "replicate", "reflect"};
     const int rank = desc->ndim - 2;
     if (desc->adaptive_output[0] != 0) {
         write_sizes(out, "adaptive_output", desc->adaptive_output, rank);
@@ -25,18 +24,19 @@ static void write_windows(FILE *out, const clpool_desc *desc)
     write_sizes(out, "pad_begin", desc->pad_begin, rank);
     write_sizes(out, "pad_end", desc->pad_end, rank);
     write_sizes(out, "output_size", desc->output_size, rank);
-    fprintf(out, " padding_mode=%s", padding_modes[desc->padding_mode]);
+    fprintf(out, " padding_mode=%s", padding_mode_name(desc->padding_mode));
 }
 
 static void write_arithmetic(FILE *out, const rtl_layer_t *layer)
 {
-    static const char *const divisors[] = {"", "exclude_pad", "include_pad", "kernel"};
-    static const char *const roundings[] = {"nearest", "down", "toward_zero"};
+    static const char *const roundings[] = {[CLPOOL_TO_NEAREST] = "nearest",
+                                            [CLPOOL_DOWN] = "down",
+                                            [CLPOOL_TOWARD_ZERO] = "toward_zero"};
     const clpool_desc *desc = &layer->resolved.desc;
     if (desc->divisor == CLPOOL_FIXED)
         fprintf(out, " divisor=%" PRId64, desc->fixed_divisor);
     else
-        fprintf(out, " divisor=%s", divisors[desc->divisor]);
+        fprintf(out, " divisor=%s", divisor_mode_name(desc->divisor));
     /* Whole numbers give the ratio of the scales exactly, and in any locale. */
     const bool rescale = layer->problem.rescale;
     const int64_t output_scale = rescale ? INT64_C(1) << layer->resolved.shift : 1;

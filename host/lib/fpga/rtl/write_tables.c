@@ -132,7 +132,9 @@ static void write_wide(FILE *out, const char *field, int128_t value)
 
 static void write_scales(FILE *out, const rtl_core_t *core, table_t table)
 {
-    static const char *const rules[] = {"FLOOR", "TIE_TO_EVEN", "TRUNCATE"};
+    static const char *const rules[] = {[FRACTION_FLOOR] = "FLOOR",
+                                        [FRACTION_TIE_TO_EVEN] = "TIE_TO_EVEN",
+                                        [FRACTION_TRUNCATE] = "TRUNCATE"};
     fprintf(out, "  localparam scale_t SCALES[%zu] = '{", table.rows);
     for (int layer = 0; layer < core->layer_count; layer++)
         for (size_t i = 0; i < rows_of(core, SCALES, layer) && !table.places[layer].is_copy; i++) {
@@ -150,7 +152,8 @@ static void write_scales(FILE *out, const rtl_core_t *core, table_t table)
 
 static void write_hardware(FILE *out, const rtl_core_t *core, const table_t *tables)
 {
-    static const char *const methods[] = {"NONE", "TAPS", "BINS", "RUNNING"};
+    static const char *const methods[] = {
+        [SUM_NONE] = "NONE", [SUM_TAPS] = "TAPS", [SUM_BINS] = "BINS", [SUM_RUNNING] = "RUNNING"};
     fputs("  localparam axis_t AXES[RANK] = '{", out);
     for (size_t axis = 0, first = 0; axis < RTL_AXES; first += tables[axis++].rows) {
         const rtl_axis_t *a = &core->axes[axis];
