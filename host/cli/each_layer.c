@@ -62,3 +62,27 @@ void for_each_layer(const command *self, const layer_options *options, char **op
     json_decref(results);
     layer_file_release(&file);
 }
+
+static json_t *time_layer(const clpool_array_layer *layer, const char *like, void *user)
+{
+    (void)like;
+    timing_settings *s = user;
+    if (!s->context) {
+        s->params = plan_params(&s->plan);
+        s->params.direction = s->backward ? CLPOOL_BACKWARD : CLPOOL_FORWARD;
+        s->context = open_context(&s->device);
+    }
+    return s->act(layer, s);
+}
+
+int time_each_layer(const command *self, const option *rows, timing_settings s, char **words)
+{
+    layer_options layer = {0};
+    const option_group groups[] = {{"Options", rows, &s}, layer_group(&layer),
+                                   shape_group(&layer),   device_group(&s.device),
+                                   plan_group(&s.plan),   {0}};
+    parse_options(self, groups, words, ANY_OPERANDS);
+    for_each_layer(self, &layer, words, s.json, time_layer, &s);
+    clpool_context_destroy(&s.context);
+    return EXIT_SUCCESS;
+}

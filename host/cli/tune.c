@@ -1,26 +1,14 @@
 /* clpool tune */
-#include "device_options.h"
 #include "each_layer.h"
 #include "output.h"
 #include "progress.h"
 #include "report.h"
 
-#include <stdlib.h>
-
-typedef struct {
-    bool backward;
-    double seconds;
-    bool json;
-    device_options device;
-    plan_options plan;
-    clpool_context *context; /* opened for the first layer */
-} settings;
-
 static const option rows[] = {
-    {"--backward", NULL, OPTION_FLAG, offsetof(settings, backward), "tune the gradient"},
-    {"--seconds", "S", OPTION_REAL, offsetof(settings, seconds),
+    {"--backward", NULL, OPTION_FLAG, offsetof(timing_settings, backward), "tune the gradient"},
+    {"--seconds", "S", OPTION_REAL, offsetof(timing_settings, seconds),
      "start no candidate after this long (default 10)"},
-    JSON_OPTION(settings, json),
+    JSON_OPTION(timing_settings, json),
     {0},
 };
 
@@ -67,22 +55,15 @@ static void print_result(const clpool_tuned *tuned)
            tuned->file ? tuned->file : "nowhere: give --tuning-file or --cache-dir");
 }
 
-static json_t *tune_layer(const clpool_array_layer *layer, const char *like, void *user)
+static json_t *tune_layer(const clpool_array_layer *layer, const timing_settings *s)
 {
-    (void)like;
-    settings *s = user;
-    clpool_plan_params params = plan_params(&s->plan);
-    params.direction = s->backward ? CLPOOL_BACKWARD : CLPOOL_FORWARD;
-    if (!s->context)
-        s->context = open_context(&s->device);
-
     json_t *candidates = allocated(json_array());
     const clpool_tune_params tuning = {
         .seconds = s->seconds, .progress = show_progress, .user = candidates};
     clpool_tuned tuned;
     clpool_error error;
     activity_begin("trying", "the candidates");
-    require(clpool_tune(s->context, &layer->desc, &params, &tuning, &tuned, &error), &error);
+    require(clpool_tune(s->context, &layer->desc, &s->params, &tuning, &tuned, &error), &error);
     activity_end();
     if (tuned.file)
         keep_printing_out_of(tuned.file);
@@ -100,15 +81,7 @@ static json_t *tune_layer(const clpool_array_layer *layer, const char *like, voi
 
 static int run_tune(char **words)
 {
-    settings s = {0};
-    layer_options layer = {0};
-    const option_group groups[] = {{"Options", rows, &s}, layer_group(&layer),
-                                   shape_group(&layer),   device_group(&s.device),
-                                   plan_group(&s.plan),   {0}};
-    parse_options(&tune_command, groups, words, ANY_OPERANDS);
-    for_each_layer(&tune_command, &layer, words, s.json, tune_layer, &s);
-    clpool_context_destroy(&s.context);
-    return EXIT_SUCCESS;
+    return time_each_layer(&tune_command, rows, (timing_settings){.act = tune_layer}, words);
 }
 
 const command tune_command = {

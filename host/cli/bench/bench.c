@@ -1,6 +1,5 @@
 /* clpool bench */
 #include "cli/bench/results.h"
-#include "cli/device_options.h"
 #include "cli/each_layer.h"
 #include "cli/progress.h"
 #include "cli/report.h"
@@ -18,23 +17,13 @@
 #define SLOW_CALL_SECONDS 0.03
 #define MAX_BASELINE_TAPS 4e9 /* in one image, for each compute unit: a few seconds */
 
-typedef struct {
-    bool backward;
-    bool no_baselines;
-    double seconds;
-    bool json;
-    device_options device;
-    plan_options plan;
-    clpool_context *context; /* opened for the first layer */
-} settings;
-
 static const option rows[] = {
-    {"--backward", NULL, OPTION_FLAG, offsetof(settings, backward), "time the gradient"},
-    {"--no-baselines", NULL, OPTION_FLAG, offsetof(settings, no_baselines),
+    {"--backward", NULL, OPTION_FLAG, offsetof(timing_settings, backward), "time the gradient"},
+    {"--no-baselines", NULL, OPTION_FLAG, offsetof(timing_settings, no_baselines),
      "leave out the generic and plain kernels"},
-    {"--seconds", "S", OPTION_REAL, offsetof(settings, seconds),
+    {"--seconds", "S", OPTION_REAL, offsetof(timing_settings, seconds),
      "how long to time each row (default 0.2)"},
-    JSON_OPTION(settings, json),
+    JSON_OPTION(timing_settings, json),
     {0},
 };
 
@@ -72,7 +61,8 @@ static bool limit_batch(benchmark *b)
     return call >= 0;
 }
 
-static const char *reason_to_leave_out(const fixture *f, benchmark_kind kind, const settings *s)
+static const char *reason_to_leave_out(const fixture *f, benchmark_kind kind,
+                                       const timing_settings *s)
 {
     const int64_t units = clpool_context_device(f->context)->profile.compute_units;
     if (is_baseline(kind) && s->no_baselines)
@@ -86,7 +76,7 @@ static const char *reason_to_leave_out(const fixture *f, benchmark_kind kind, co
     return NULL;
 }
 
-static void prepare(fixture *f, benchmark_kind kind, const settings *s, bench_entry *entry)
+static void prepare(fixture *f, benchmark_kind kind, const timing_settings *s, bench_entry *entry)
 {
     benchmark *b = &entry->benchmark;
     entry->why_not = reason_to_leave_out(f, kind, s);
@@ -151,7 +141,7 @@ static void time_enqueue(bench_entry *entry)
             require_time(benchmark_time_enqueue(&entry->benchmark), &entry->benchmark);
 }
 
-static json_t *measure(fixture *f, const clpool_array_layer *layer, const settings *s)
+static json_t *measure(fixture *f, const clpool_array_layer *layer, const timing_settings *s)
 {
     bench_entry entries[BENCH_KINDS] = {0};
     for (benchmark_kind kind = 0; kind < BENCH_KINDS; kind++)
@@ -169,18 +159,11 @@ static json_t *measure(fixture *f, const clpool_array_layer *layer, const settin
     return result;
 }
 
-static json_t *bench_layer(const clpool_array_layer *layer, const char *like, void *user)
+static json_t *bench_layer(const clpool_array_layer *layer, const timing_settings *s)
 {
-    (void)like;
-    settings *s = user;
-    clpool_plan_params params = plan_params(&s->plan);
-    params.direction = s->backward ? CLPOOL_BACKWARD : CLPOOL_FORWARD;
-    if (!s->context)
-        s->context = open_context(&s->device);
-
     clpool_error error;
     fixture f = {.context = s->context};
-    if (!fixture_set_layer(&f, &layer->desc, &params, &error))
+    if (!fixture_set_layer(&f, &layer->desc, &s->params, &error))
         fail("%s", error.message);
     void *source = random_tensor(layout_read(&f.layer, f.params.direction).type, f.source.bytes);
     void *target = random_tensor(layout_written(&f.layer, f.params.direction).type, f.target.bytes);
@@ -195,15 +178,8 @@ static json_t *bench_layer(const clpool_array_layer *layer, const char *like, vo
 
 static int run_bench(char **words)
 {
-    settings s = {.seconds = 0.2};
-    layer_options layer = {0};
-    const option_group groups[] = {{"Options", rows, &s}, layer_group(&layer),
-                                   shape_group(&layer),   device_group(&s.device),
-                                   plan_group(&s.plan),   {0}};
-    parse_options(&bench_command, groups, words, ANY_OPERANDS);
-    for_each_layer(&bench_command, &layer, words, s.json, bench_layer, &s);
-    clpool_context_destroy(&s.context);
-    return EXIT_SUCCESS;
+    return time_each_layer(&bench_command, rows,
+                           (timing_settings){.act = bench_layer, .seconds = 0.2}, words);
 }
 
 const command bench_command = {

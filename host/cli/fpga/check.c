@@ -2,10 +2,8 @@
 #include "cli/device_options.h"
 #include "cli/fpga/fpga.h"
 #include "cli/fpga/sizes.h"
-#include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/verify/tally.h"
-#include "reference/trial.h"
 
 typedef struct {
     int64_t seed;
@@ -22,19 +20,15 @@ static const option rows[] = {
 static void check_layer(clpool_context *context, const clpool_fpga_layer *layer, rng *r,
                         tally *counts)
 {
-    clpool_error error;
-    fprintf(stderr, "%s: ", layer->name);
-    activity_begin("checking", layer->name);
     /* An RTL image's kernel feeds every core from memory. */
     if ((layer->input_stream || layer->output_stream) &&
         clpool_context_capabilities(context).streams) {
-        fputs("skipped, as a stream needs the kernel at its other end\n", stderr);
+        fprintf(stderr, "%s: skipped, as a stream needs the kernel at its other end\n",
+                layer->name);
         counts->skipped++;
-        return;
+    } else {
+        tally_trial(counts, context, layer, "fpga", r);
     }
-    const clpool_plan_params params = {.kernels = "fpga", .bits = layer->bits};
-    const bool passed = trial_run(context, &layer->desc, &params, r, &error);
-    tally_layer(counts, layer->name, passed ? NULL : &error);
 }
 
 static int run_check(char **words)

@@ -1,6 +1,7 @@
 #include "cli/verify/tally.h"
 
 #include "cli/fpga/simulator.h"
+#include "cli/progress.h"
 #include "cli/report.h"
 
 #include <inttypes.h>
@@ -28,19 +29,25 @@ void tally_variant(tally *counts, const char *variant, int64_t passes)
     json_object_set_new(counts->variants, variant, json_integer(before + passes));
 }
 
-void tally_layer(tally *counts, const char *name, const clpool_error *failure)
+void tally_trial(tally *counts, clpool_context *context, const clpool_fpga_layer *layer,
+                 const char *kernels, rng *r)
 {
+    fprintf(stderr, "%s: ", layer->name);
+    activity_begin("checking", layer->name);
+    const clpool_plan_params params = {.kernels = kernels, .bits = layer->bits};
+    clpool_error error;
+    const bool passed = trial_run(context, &layer->desc, &params, r, &error);
     const simulated_cycles cycles = simulator_take_cycles();
-    fputs(failure ? "failed" : "passed", stderr);
+    fputs(passed ? "passed" : "failed", stderr);
     print_cycles(stderr, ", ", cycles, "");
     fputc('\n', stderr);
     json_array_append_new(
         counts->layers,
-        with_cycles(json_pack("{so sb}", "name", json_text(name), "passed", !failure), cycles));
-    if (failure)
-        tally_failure(counts, name, failure->message);
-    else
-        counts->passed++;
+        with_cycles(json_pack("{so sb}", "name", json_text(layer->name), "passed", passed),
+                    cycles));
+    if (!passed)
+        tally_failure(counts, layer->name, error.message);
+    counts->passed += passed;
 }
 
 static void print_totals(const tally *counts, const clpool_profile *device, size_t failed)

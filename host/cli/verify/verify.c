@@ -143,14 +143,11 @@ static void sweep_listed_layers(const replayer *r, const settings *s)
     const clpool_fpga_layer *layer;
     for (size_t i = 0; (layer = clpool_context_layer(r->context, i)); i++)
         for (int64_t trial = 0; trial < s->programs; trial++) {
-            const clpool_desc desc = trial ? random_placement(&random, &layer->desc) : layer->desc;
-            const clpool_plan_params params = {.kernels = r->params.kernels, .bits = layer->bits};
-            const char *name = formatted("layer %zu%s", i, trial ? ", with strides" : "");
-            fprintf(stderr, "%s: ", name);
-            activity_begin("checking", name);
-            clpool_error error;
-            const bool passed = trial_run(r->context, &desc, &params, &random, &error);
-            tally_layer(r->counts, name, passed ? NULL : &error);
+            clpool_fpga_layer placed = *layer;
+            placed.name = formatted("layer %zu%s", i, trial ? ", with strides" : "");
+            if (trial)
+                placed.desc = random_placement(&random, &layer->desc);
+            tally_trial(r->counts, r->context, &placed, r->params.kernels, &random);
         }
 }
 
