@@ -277,11 +277,6 @@ clpool_status check_kernel(const problem_t *problem, const spec_t *spec, clpool_
                               : check_results(problem, spec, error);
 }
 
-static bool is_global(axis_t a)
-{
-    return a.outputs == 1 && axis_start(a, 0) == 0 && axis_end(a, 0) == a.size;
-}
-
 /* In a stream of columns each row starts a new vector, so rows do not follow on. */
 bool merges_axes(const spec_t *spec)
 {
@@ -298,7 +293,7 @@ int merge_global_axes(problem_t *problem, bool column_lanes)
     problem_set_views(&merged, &source, &target);
     int merges = 0;
     const geometry_t *g = &merged.geometry;
-    while (is_global(g->h) && (g->h.size > 1 || (g->d.size > 1 && is_global(g->d))) &&
+    while (axis_is_global(g->h) && (g->h.size > 1 || (g->d.size > 1 && axis_is_global(g->d))) &&
            merge_rows(&merged))
         merges++;
     if (merges > 0)

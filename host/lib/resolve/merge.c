@@ -2,22 +2,9 @@
 
 #include "base/numbers.h"
 
-static bool takes_whole_rows(axis_t w)
+bool axis_is_global(axis_t a)
 {
-    return !w.adaptive && w.outputs == 1 && w.window == w.size && w.dilation == 1 &&
-           w.pad_begin == 0 && w.crop_begin + w.crop_end == 0;
-}
-
-static bool can_merge(const problem_t *problem, const view_t *input)
-{
-    const axis_t w = problem->geometry.w;
-    const axis_t h = problem->geometry.h;
-    if (!takes_whole_rows(w) || h.dilation > 1 || problem_repeats_values(problem))
-        return false;
-    const int64_t rows = max64(input->size[DIM_H], axis_end(h, h.outputs - 1));
-    const int64_t longest = max64(rows + h.pad_begin + h.pad_end, h.stride);
-    return (input->size[DIM_H] == 1 || input->pitch[DIM_H] == w.size * input->pitch[DIM_W]) &&
-           longest * w.size < CLPOOL_MAX_EXTENT / 2;
+    return a.outputs == 1 && axis_start(a, 0) == 0 && axis_end(a, 0) == a.size;
 }
 
 static axis_t stretched(axis_t a, int factor)
@@ -29,7 +16,26 @@ static axis_t stretched(axis_t a, int factor)
     a.pad_end *= factor;
     a.crop_begin *= factor;
     a.crop_end *= factor;
+    a.bin_inputs *= factor;
     return a;
+}
+
+bool merge_axes(axis_t *outer, axis_t *inner)
+{
+    const axis_t h = *outer;
+    axis_t w = *inner;
+    if (!axis_is_global(w) || w.dilation > 1 || w.crop_begin + w.crop_end > 0 || h.dilation > 1 ||
+        (h.adaptive && !axis_is_global(h)))
+        return false;
+    const int64_t rows = max64(h.crop_begin + h.size + h.crop_end, axis_end(h, h.outputs - 1));
+    if (max64(rows + h.pad_begin + h.pad_end, h.stride) * w.size >= CLPOOL_MAX_EXTENT / 2)
+        return false;
+    *inner = stretched(h, w.size);
+    w.size = w.window = w.stride = 1;
+    w.pad_end = 0;
+    w.bin_inputs = w.adaptive;
+    *outer = w;
+    return true;
 }
 
 static view_t with_rows_joined(view_t view)
@@ -45,13 +51,13 @@ bool merge_rows(problem_t *problem)
 {
     view_t *input = problem->backward ? &problem->target : &problem->source;
     view_t *output = problem->backward ? &problem->source : &problem->target;
-    if (!can_merge(problem, input))
-        return false;
     geometry_t *g = &problem->geometry;
-    axis_t unit = g->w;
-    unit.size = unit.window = unit.stride = 1;
-    unit.pad_end = 0;
-    g->w = stretched(g->h, g->w.size);
+    const bool rows_follow_on =
+        input->size[DIM_H] == 1 || input->pitch[DIM_H] == g->w.size * input->pitch[DIM_W];
+    if (!rows_follow_on || g->w.adaptive || problem_repeats_values(problem) ||
+        !merge_axes(&g->h, &g->w))
+        return false;
+    const axis_t unit = g->h;
     g->h = g->d;
     g->d = unit;
     if (g->w.outputs > 1)

@@ -12,6 +12,13 @@
 
 #include "resolve/problem.h"
 
+/* Whether an axis has one window, which runs from its first input to its last. */
+bool axis_is_global(axis_t a);
+
+/* Where they allow it, makes `inner` do the work of both axes, and `outer` a unit axis. The caller
+ * sees to it that rows follow one another, and that no window of `outer` reads real padding. */
+bool merge_axes(axis_t *outer, axis_t *inner);
+
 /* Merges H into W, after which D takes H's place. It says whether the problem allows that. */
 bool merge_rows(problem_t *problem);
 

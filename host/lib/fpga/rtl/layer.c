@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/type.h"
 #include "fpga/rtl/design.h"
+#include "resolve/merge.h"
 
 #include <inttypes.h>
 
@@ -16,7 +17,6 @@
 
 #define OTHER_PIPELINES "the pipelines of --vendor amd or intel take"
 #define OTHER_DEVICES "run it on a CPU or a GPU"
-#define REFUSE(error, ...) FAIL(error, CLPOOL_UNSUPPORTED, __VA_ARGS__)
 
 int bits_to_count(int128_t count)
 {
@@ -110,11 +110,11 @@ static clpool_status check_tensors(const rtl_layer_t *layer, clpool_error *error
     const type_info_t *type = type_info(layer->type);
     const problem_t *problem = &layer->problem;
     if (!type->is_integer)
-        return REFUSE(error, "the RTL takes integer types, not %s. Quantise the layer, or %s",
-                      type->name,
-                      layer->type == CLPOOL_FLOAT64 ? OTHER_DEVICES : "use --vendor amd or intel");
+        return UNSUPPORTED(
+            error, "the RTL takes integer types, not %s. Quantise the layer, or %s", type->name,
+            layer->type == CLPOOL_FLOAT64 ? OTHER_DEVICES : "use --vendor amd or intel");
     if (problem->target_type != problem->type)
-        return REFUSE(
+        return UNSUPPORTED(
             error,
             "the RTL's results have its input's type. Leave output_dtype out, or " OTHER_DEVICES);
     if (layer->input_bits < 2 || layer->input_bits > 8 * type->size)
@@ -124,48 +124,22 @@ static clpool_status check_tensors(const rtl_layer_t *layer, clpool_error *error
         return INVALID(error, "lanes is %d; a beat of %s has at most %d", layer->lanes, type->name,
                        MAX_BEAT_BYTES / type->size);
     if (layer->resolved.desc.layout != CLPOOL_CHANNELS_LAST && problem->geometry.channels > 1)
-        return REFUSE(error,
-                      "the RTL takes channels-last streams, and this layer is channels-"
-                      "first. Give it \"layout\": \"channels_last\", with the channels last in "
-                      "its shape; or else " OTHER_PIPELINES " either layout");
+        return UNSUPPORTED(
+            error, "the RTL takes channels-last streams, and this layer is channels-"
+                   "first. Give it \"layout\": \"channels_last\", with the channels last in "
+                   "its shape; or else " OTHER_PIPELINES " either layout");
     for (int dim = DIM_C; dim < DIM_COUNT; dim++) {
         if (problem->source.size[dim] == 0 || problem->target.size[dim] == 0)
-            return REFUSE(error, "its input or its output is empty, and a stream cannot carry an "
-                                 "empty image. Leave the layer out");
+            return UNSUPPORTED(error,
+                               "its input or its output is empty, and a stream cannot carry an "
+                               "empty image. Leave the layer out");
         if (dim != DIM_C && problem->target.size[dim] > MAX_OUTPUTS)
-            return REFUSE(error,
-                          "it has %" PRId64 " outputs along one axis, and the RTL's limit is "
-                          "2^24. Cut it into pieces; or else " OTHER_PIPELINES " it whole",
-                          problem->target.size[dim]);
+            return UNSUPPORTED(error,
+                               "it has %" PRId64 " outputs along one axis, and the RTL's limit is "
+                               "2^24. Cut it into pieces; or else " OTHER_PIPELINES " it whole",
+                               problem->target.size[dim]);
     }
     return CLPOOL_OK;
-}
-
-/* Whether an axis has one window, which is the whole input and nothing else. */
-static bool is_global(axis_t a)
-{
-    return a.outputs == 1 && a.crop_begin + a.crop_end == 0 && a.dilation == 1 &&
-           axis_start(a, 0) == 0 && axis_end(a, 0) == a.size;
-}
-
-/* One accumulator can do the work of two. */
-static void merge_global_axes(axis_t axes[RTL_AXES])
-{
-    for (int outer = 0; outer + 1 < RTL_AXES; outer++) {
-        axis_t *a = &axes[outer];
-        if (!is_global(a[0]) || !is_global(a[1]) ||
-            (int64_t)a[0].size * a[1].size > CLPOOL_MAX_EXTENT)
-            continue;
-        const axis_t unit = {.size = 1,
-                             .outputs = 1,
-                             .window = 1,
-                             .stride = 1,
-                             .dilation = 1,
-                             .divisor_mode = a->divisor_mode};
-        const int size = a[0].size * a[1].size;
-        a[0] = a[1] = unit;
-        a[1].size = a[1].window = size;
-    }
 }
 
 static clpool_status choose_method(rtl_layer_t *layer, int axis, clpool_error *error)
@@ -183,16 +157,16 @@ static clpool_status choose_method(rtl_layer_t *layer, int axis, clpool_error *e
     else if (programs[SUM_TAPS].possible)
         *method = SUM_TAPS;
     else if (a.dilation > 1 || axis_has_real_padding(a))
-        return REFUSE(error,
-                      "its windows span %d positions, and with this dilation or padding mode "
-                      "the RTL reaches back at most %d; " OTHER_DEVICES,
-                      axis_span(a), RTL_MAX_TAPS);
+        return UNSUPPORTED(error,
+                           "its windows span %d positions, and with this dilation or padding mode "
+                           "the RTL reaches back at most %d; " OTHER_DEVICES,
+                           axis_span(a), RTL_MAX_TAPS);
     else
-        return REFUSE(error,
-                      "the windows along one axis change size more than %d times, which is the "
-                      "RTL's limit; %s",
-                      RTL_MAX_SEGMENTS,
-                      a.adaptive ? OTHER_PIPELINES " any number of bins" : OTHER_DEVICES);
+        return UNSUPPORTED(
+            error,
+            "the windows along one axis change size more than %d times, which is the "
+            "RTL's limit; %s",
+            RTL_MAX_SEGMENTS, a.adaptive ? OTHER_PIPELINES " any number of bins" : OTHER_DEVICES);
     return CLPOOL_OK;
 }
 
@@ -201,7 +175,9 @@ static clpool_status compile_axes(rtl_layer_t *layer, clpool_error *error)
     const bool has_zero_point = layer->problem.geometry.scaling.zero_point != 0;
     for (int axis = 0; axis < RTL_AXES; axis++)
         layer->axes[axis] = problem_axis(&layer->problem, DIM_D + axis);
-    merge_global_axes(layer->axes);
+    for (axis_t *a = layer->axes; a + 1 < layer->axes + RTL_AXES; a++)
+        if (axis_is_global(*a)) /* then one accumulator can do the work of two */
+            merge_axes(a, a + 1);
     for (int axis = 0; axis < RTL_AXES; axis++) {
         for (int method = 0; method < METHOD_COUNT; method++)
             TRY(rtl_program_compile(layer->axes[axis], (method_t)method, has_zero_point,
@@ -215,13 +191,14 @@ static clpool_status check_arithmetic(const rtl_layer_t *layer, clpool_error *er
 {
     const int sum_bits = layer->input_bits + bits_to_count(most_values(layer));
     if (sum_bits > RECIPROCAL_MAX_SUM_BITS)
-        return REFUSE(error, "its sums have %d bits, and the RTL's limit is %d; " OTHER_DEVICES,
-                      sum_bits, RECIPROCAL_MAX_SUM_BITS);
+        return UNSUPPORTED(error,
+                           "its sums have %d bits, and the RTL's limit is %d; " OTHER_DEVICES,
+                           sum_bits, RECIPROCAL_MAX_SUM_BITS);
     if (rtl_scale_count(layer, 0) > MAX_SCALES)
-        return REFUSE(error,
-                      "its windows cover the padding in %" PRId64 " ways, and the RTL has a "
-                      "reciprocal for at most %d; " OTHER_DEVICES,
-                      rtl_scale_count(layer, 0), MAX_SCALES);
+        return UNSUPPORTED(error,
+                           "its windows cover the padding in %" PRId64 " ways, and the RTL has a "
+                           "reciprocal for at most %d; " OTHER_DEVICES,
+                           rtl_scale_count(layer, 0), MAX_SCALES);
     return CLPOOL_OK;
 }
 
