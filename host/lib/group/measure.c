@@ -13,8 +13,8 @@
 #define SAMPLE_BYTES (64 << 20)
 #define MOST_SAMPLE_BYTES (256 << 20)
 
-/* The fastest of several runs counts. Slow runs stop early, when they have taken long enough. */
-#define RUNS 4
+/* A first run may compile, so it only tells how long to time for: so many more, or this long. */
+#define RUNS 3
 #define ENOUGH_SECONDS 0.25
 
 /* A device that failed is given this time for each image, so that it is the last resort. */
@@ -49,34 +49,42 @@ static int64_t sample_images(const problem_t *problem, int64_t devices)
     return images;
 }
 
-/* Times one member alone, or with `shares` all of them together. Negative if it fails. */
-static double time_call(clpool_group_plan *plan, size_t member, const int64_t *shares,
-                        const host_call_t *call)
+/* A call on one member alone, or with `shares` on all of them together. */
+typedef struct {
+    clpool_group_plan *plan;
+    size_t member;
+    const int64_t *shares;
+    const host_call_t *call;
+} timed_call_t;
+
+static bool run_once(void *state)
 {
-    const double began = clock_seconds();
-    double best = FAILED_SECONDS;
-    /* The first run may compile, so a second always follows. */
-    for (int run = 0; run < RUNS && (run < 2 || clock_seconds() - began < ENOUGH_SECONDS); run++) {
-        clpool_error failure;
-        const double start = clock_seconds();
-        if (shares ? group_plan_run_shares(plan, call, shares, &failure)
-                   : run_on_host(plan->members[member].plan, call, &failure)) {
-            if (!shares)
-                group_plan_note_failure(plan, member, &failure);
-            return -1;
-        }
-        const double seconds = clock_seconds() - start;
-        best = seconds < best ? seconds : best;
-    }
-    return best;
+    const timed_call_t *t = state;
+    clpool_error failure;
+    if (t->shares)
+        return group_plan_run_shares(t->plan, t->call, t->shares, &failure) == CLPOOL_OK;
+    if (run_on_host(t->plan->members[t->member].plan, t->call, &failure) == CLPOOL_OK)
+        return true;
+    group_plan_note_failure(t->plan, t->member, &failure);
+    return false;
+}
+
+/* Negative if it fails. */
+static double time_call(timed_call_t call)
+{
+    const double seconds = RUNS * time_calls(run_once, &call, 0);
+    return seconds < 0
+               ? seconds
+               : time_calls(run_once, &call, seconds < ENOUGH_SECONDS ? seconds : ENOUGH_SECONDS);
 }
 
 static speed_t time_member(clpool_group_plan *plan, size_t member, const host_call_t *sample)
 {
     const int64_t images = sample->target.view.size[DIM_N];
     const host_call_t one_image = host_call_images(sample, 0, 1);
-    const double all = time_call(plan, member, NULL, sample);
-    const double one = all >= 0 && images > 1 ? time_call(plan, member, NULL, &one_image) : all;
+    const double all = time_call((timed_call_t){plan, member, NULL, sample});
+    const double one =
+        all >= 0 && images > 1 ? time_call((timed_call_t){plan, member, NULL, &one_image}) : all;
     if (one < 0)
         return (speed_t){.per_image = FAILED_SECONDS};
     /* Noise can put the line through the two times below zero, or tilt it the wrong way. */
@@ -102,7 +110,7 @@ static void time_members(clpool_group_plan *plan, const host_call_t *sample)
         return;
     int64_t shares[CLPOOL_MAX_GROUP_DEVICES];
     const double predicted = speeds_share_out(&healthy, images, CLPOOL_SPLIT_ALWAYS, shares);
-    const double taken = time_call(plan, 0, shares, sample);
+    const double taken = time_call((timed_call_t){plan, 0, shares, sample});
     speeds->contention = taken > predicted ? taken / predicted : 1;
 }
 
