@@ -14,7 +14,7 @@ file(CONFIGURE OUTPUT embedded.c CONTENT "${arrays}")
 
 # All but the entry points is an archive, which tests link too.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/(main|bench/module)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(main|bench/module|bench/eight_lanes)\\.c$")
 add_library(command_parts STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/embedded.c)
 target_link_libraries(command_parts PUBLIC clpool_reference clpool_static Threads::Threads PkgConfig::JANSSON)
 
@@ -26,6 +26,10 @@ install(TARGETS clpool_cli)
 # The harness of `clpool bench`, as a library that the benchmark suite's workers load.
 add_library(clpool_bench MODULE bench/module.c)
 target_link_libraries(clpool_bench PRIVATE command_parts clpool_reference)
+add_library(clpool_eight_lanes MODULE EXCLUDE_FROM_ALL bench/eight_lanes.c)
+target_link_libraries(clpool_eight_lanes PRIVATE clpool_static ${CMAKE_DL_LIBS})
+# The real function must be found after this one, although nothing calls it by name.
+target_link_options(clpool_eight_lanes PRIVATE LINKER:--no-as-needed)
 if(NOT CLPOOL_BUILD_TESTS)
   set_target_properties(clpool_bench PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

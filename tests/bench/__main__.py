@@ -6,59 +6,46 @@ import subprocess
 import sys
 import time
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
-from itertools import product
 from pathlib import Path
 from typing import Any
 
 from . import options, table, targets
-from .benchmarks import CPU_PEERS, GPU_PEERS
-from .cases import Case, random_layers, workloads
+from .cases import Case
+from .markdown import number
 from .results import Results, Row
 from .runner import Runner, compile_ahead
+from .selection import chosen_benchmarks, chosen_cases
 from .setting import CORES, Setting
 
 EXIT_UNFINISHED = 3
+COMPILED_AT_ONCE = 100  # rows
+SECONDS_BETWEEN_SAVES = 2
 DEFAULT_DEVICES = {"intel": "cpu", "pocl": "Portable Computing Language", "system": ""}
 
 
-def chosen_cases(args: Namespace) -> list[Case]:
-    """In order of importance, so that a run that is cut short has the rows that matter most."""
-    layers = random_layers(args.random, args.seed) if args.random else workloads()
-    layers = [layer for layer in layers if any(part in layer.name for part in args.rows.split(","))]
-    large_bytes = 1e6 * (args.large_mb or (512 if args.torch_device == "cuda" else 96))
-    cases = []
-    for direction, types, size, layer, layout in product(
-        args.directions, args.types, args.sizes, layers, args.layouts
-    ):
-        dtype, _, output = types.partition(":")
-        case = replace(layer, direction=direction, dtype=dtype, converts_to=output, layout=layout)
-        fills_blocks = not case.block or case.shape[1] % case.block == 0
-        if fills_blocks and not (case.backward and ("int" in dtype or output)):
-            cases.append(case.enlarged(large_bytes) if size == "large" else case)
-    if not cases:
-        sys.exit("No row matches. The layers are named in tests/data/workloads.csv.")
-    return cases
-
-
-def chosen_benchmarks(args: Namespace) -> list[str]:
-    peers = args.peers
-    if peers is None and args.torch_device:
-        peers = [peer for peer in GPU_PEERS if peer != "cudnn" or args.torch_device == "cuda"]
-    elif peers is None:
-        peers = [peer for peer in CPU_PEERS if not (args.quick and peer in ("plain", "clblast"))]
-    variations = [] if args.torch_device else ["float32", "7x7", "last"]
-    return ["clpool", "floor", "empty", *variations, *args.also, *peers]
+def hold_to_avx2(args: Namespace) -> None:
+    """onnxruntime and XNNPACK have no such setting, and keep the machine's own width."""
+    os.environ |= {
+        "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2",
+        "LD_PRELOAD": str(args.build.resolve() / "lib/libclpool_eight_lanes.so"),
+        "CLPOOL_CACHE_DIR": str(args.tools / "avx2-programs"),  # the cache cannot tell them apart
+        "ONEDNN_MAX_CPU_ISA": "AVX2",  # OpenVINO and PyTorch have oneDNN within them
+        "ATEN_CPU_CAPABILITY": "avx2",
+    }
 
 
 def chosen_setting(args: Namespace) -> Setting:
     prefixes = {"onednn": args.tools / "onednn"}
     if args.runtime == "intel":
-        prefixes |= dict.fromkeys(["opencl", "clblast"], args.tools / "intel-cpu")
+        prefixes |= dict.fromkeys(["opencl", "python", "clblast"], args.tools / "intel-cpu")
         os.environ["OCL_ICD_VENDORS"] = str(args.tools / "intel-cpu/etc/OpenCL/vendors")
         # As the peers' OpenMP threads are bound.
         os.environ |= {"DPCPP_CPU_PLACES": "threads", "DPCPP_CPU_CU_AFFINITY": "close"}
+    if args.lanes:
+        hold_to_avx2(args)
+    os.environ.setdefault("CLPOOL_TUNING_FILE", "off")
     device = args.device or DEFAULT_DEVICES[args.runtime]
     return Setting(args.build.resolve(), device, args.torch_device or "cpu", prefixes)
 
@@ -70,7 +57,7 @@ def describe(setting: Setting, names: list[str]) -> dict[str, Any]:
         sys.exit(listing.returncode)
     device = json.loads(listing.stdout)[0]
     facts = {"device": device["name"], "platform": device["platform"], "driver": device["driver"]}
-    return facts | {"cores": CORES, "benchmarks": names}
+    return facts | {"cores": CORES, "lanes": device["vector_width"], "benchmarks": names}
 
 
 def earlier_results(path: Path, setup: dict[str, Any]) -> Results:
@@ -86,11 +73,18 @@ def earlier_results(path: Path, setup: dict[str, Any]) -> Results:
 def show_progress(row: Row, done: int, total: int, best: tuple[str, ...]) -> None:
     print(
         f"[{done}/{total}] {row.case.label}: {table.microseconds(row, 'clpool')} us, "
-        f"{table.number(row.over('floor'))} x floor, speed-up {table.number(row.speedup(*best))}",
+        f"{number(row.over('floor'))} x floor, speed-up {number(row.speedup(*best))}",
         *row.problems(),
         sep="\n  ",
         file=sys.stderr,
     )
+
+
+def timed_rows(runner: Runner, cases: list[Case]) -> Iterator[Row]:
+    for index, case in enumerate(cases):
+        if index % COMPILED_AT_ONCE == 0 and not runner.on_gpu:
+            runner.compile_ahead(cases[index : index + COMPILED_AT_ONCE])
+        yield Row(case, runner.run(case))
 
 
 def main() -> int:
@@ -106,17 +100,21 @@ def main() -> int:
     if args.resume and path.exists():
         results = earlier_results(path, results.setup)
 
-    left = [case for case in cases if all(row.case != case for row in results.rows)]
+    done = {row.case for row in results.rows}
+    left = [case for case in cases if case not in done]
     if "compile" in names and args.torch_device == "cuda":
         print(f"torch.compile is compiling {len(left)} rows", file=sys.stderr)
         compile_ahead("compile", left, setting)
     with closing(Runner(names, setting, *((3, 0.008) if args.quick else (5, 0.016)))) as runner:
-        while left:
-            case = left.pop(0)
-            results.rows.append(Row(case, runner.run(case)))
+        next_save = 0.0
+        for row in timed_rows(runner, left.copy()):
+            left.pop(0)
+            results.rows.append(row)
             results.versions |= runner.versions
-            results.save(path)
-            show_progress(results.rows[-1], len(cases) - len(left), len(cases), best)
+            if time.monotonic() > next_save:
+                results.save(path)
+                next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
+            show_progress(row, len(cases) - len(left), len(cases), best)
             if time.monotonic() > deadline:
                 break
 
@@ -125,7 +123,7 @@ def main() -> int:
     report = table.report(results, best)
     (folder / "results.md").write_text(report)
     print(report)
-    if not args.torch_device and set(best) & set(names):
+    if not args.torch_device and results.rows[0].speedup(*best) > 0:
         from . import chart  # matplotlib comes with the peers
 
         chart.draw(results, best, folder / "chart.svg")

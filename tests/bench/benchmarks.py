@@ -8,9 +8,12 @@ from .setting import CORES
 
 # What a CPU gets through in a fraction of a second when it sums each window in full.
 MOST_TAPS = 2**29
+SMALL_BYTES = 1e6
 OPENMP = {"OMP_NUM_THREADS": str(CORES), "OMP_PROC_BIND": "close"}
 # Its helper processes would go on running during other benchmarks' samples.
 INDUCTOR = {"TORCHINDUCTOR_COMPILE_THREADS": "1"}
+# LiteRT allocates its own tensors. This gives them huge pages, as NumPy gives the others'.
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 def whole_batch(case: Case) -> int:
@@ -58,6 +61,23 @@ def in_float32(case: Case) -> Case | None:
     return None if case.dtype == "float32" or case.converts_to else replace(case, dtype="float32")
 
 
+def is_main(case: Case) -> bool:
+    return case.dtype == "float32" and not case.backward and case.is_plain
+
+
+def is_small(case: Case) -> bool:
+    return case.bytes <= SMALL_BYTES
+
+
+def is_for_litert(case: Case) -> bool:
+    is_taken = case.dtype in ("float32", "float16", "int8") and case.is_plain and not case.backward
+    return is_taken and (case.layout == "last" or case.shape[1] == 1)
+
+
+def only(condition: Callable[[Case], bool]) -> Callable[[Case], Case | None]:
+    return lambda case: case if condition(case) else None
+
+
 def with_window_7(case: Case) -> Case | None:
     return replace(case, kernel=(7, 7), pad=(3, 3)) if case.kernel == (31, 31) else None
 
@@ -73,6 +93,8 @@ BENCHMARKS = {
     "clpool": Benchmark("opencl", "clpool", vary=unchanged),
     "floor": Benchmark("opencl", "floor", vary=unchanged),
     "empty": Benchmark("opencl", "empty", vary=unchanged),
+    "python": Benchmark("python", "clpool", vary=only(is_main)),
+    "host": Benchmark("opencl", "host", vary=only(is_small)),
     # clpool on a variation, timed beside it so that the ratio comes from the same moments.
     "float32": Benchmark("opencl", "clpool", vary=in_float32),
     "7x7": Benchmark("opencl", "clpool", vary=with_window_7),
@@ -88,11 +110,13 @@ BENCHMARKS = {
     ),
     "pytorch": Benchmark("pytorch", "pytorch", bounded_batch, environment=OPENMP),
     "openvino": Benchmark("vino", "", bounded_batch),
+    "xnnpack": Benchmark("litert", "", bounded_batch, only(is_for_litert), HUGE_PAGES),
     "plain": Benchmark("opencl", "plain", bounded_batch),
     "clblast": Benchmark("clblast", "", unfolded_batch),
     "copy": Benchmark("pytorch", "copy"),
     "compile": Benchmark("pytorch", "compile", bounded_batch, environment=INDUCTOR),
     "cudnn": Benchmark("cudnn"),
 }
-CPU_PEERS = ["onednn", "onnxruntime", "pytorch", "openvino", "plain", "clblast"]
+CPU_PEERS = ["onednn", "onnxruntime", "pytorch", "openvino", "xnnpack", "plain", "clblast"]
+BASELINES = ["plain", "clblast"]  # slow, and never the best
 GPU_PEERS = ["copy", "pytorch", "compile", "cudnn"]

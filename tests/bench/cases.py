@@ -11,6 +11,7 @@ from pathlib import Path
 WORKLOADS = Path(__file__).parent.parent / "data" / "workloads.csv"
 NETWORKS = WORKLOADS.with_name("networks.csv")
 ELEMENT_BYTES = {"float32": 4, "float16": 2, "bfloat16": 2, "int8": 1, "uint8": 1}
+ELEMENT_BYTES |= {"float64": 8, "int16": 2}
 BLOCKS = {"block4": 4, "block8": 8, "block16": 16}  # the blocked layouts, by their channels
 SCALE = 0.03  # of the integers in a layer between an integer type and a float type
 
@@ -37,10 +38,18 @@ class Case:
     padding_mode: str = "zeros"
     converts_to: str = ""  # the output's type, if it is not the input's
     relu6: bool = False
+    dilation: Sizes = ()  # only the search for cliffs has any
+    layer_set: str = "workloads"
 
     @property
     def label(self) -> str:
         return f"{self.name} {self.size} {self.layout} {self.types} {self.direction}"
+
+    @property
+    def geometry(self) -> str:
+        window = f"kernel {joined(self.kernel)}, stride {joined(self.stride)}"
+        window = f"to {joined(self.bins)}" if self.bins else "global" if self.is_global else window
+        return f"{joined(self.shape)}, {window}"
 
     @property
     def types(self) -> str:
@@ -79,7 +88,9 @@ class Case:
     @property
     def output_shape(self) -> Sizes:
         rounded = math.ceil if self.ceil else math.floor
-        axes = zip(self.shape[2:], self.kernel, self.stride, self.pad, strict=False)
+        steps = self.dilation or (1,) * self.rank
+        spans = [(k - 1) * d + 1 for k, d in zip(self.kernel, steps, strict=False)]
+        axes = zip(self.shape[2:], spans, self.stride, self.pad, strict=False)
         windows = tuple(rounded((n + 2 * p - k) / s) + 1 for n, k, s, p in axes)
         return self.shape[:2] + (self.bins or windows)
 
@@ -120,6 +131,41 @@ class Case:
         if self.bins:
             return math.prod(self.shape)
         return math.prod(self.output_shape) * math.prod(self.kernel)
+
+    @property
+    def is_cliff(self) -> bool:
+        return self.layer_set == "cliffs"
+
+    @property
+    def parameters(self) -> dict[str, str | float | Sizes]:
+        """By clpool's names for them."""
+        given: dict[str, str | float | Sizes] = {"adaptive_output": self.bins}
+        if not self.bins:
+            given = {"kernel": self.kernel, "stride": self.stride, "dilation": self.dilation}
+            given |= {"pad_begin": self.pad, "pad_end": self.pad, "divisor": self.divisor}
+            given |= {"padding_mode": self.padding_mode, "rounding": "ceil" * self.ceil}
+        given |= {"output_dtype": self.converts_to, "channel_block": self.block}
+        if self.gain != 1:
+            given["scale" if "int" in self.dtype else "output_scale"] = SCALE
+        given = {name: value for name, value in given.items() if value}
+        return given | ({"clamp_min": 0, "clamp_max": 6} if self.relu6 else {})
+
+    @property
+    def arguments(self) -> list[str]:
+        """As clpool_desc_parse() reads them."""
+        return [
+            f"{name}={joined(value) if isinstance(value, tuple) else value}"
+            for name, value in self.parameters.items()
+        ]
+
+    @property
+    def options(self) -> list[str]:
+        """As `clpool bench` takes them."""
+        words = [f"shape={joined(self.in_memory(self.shape))}", f"dtype={self.dtype}"]
+        words += ["channels-last"] * (self.layout == "last") + ["backward"] * self.backward
+        words += self.arguments + ["binding=runtime"] * (self.binding == "runtime")
+        parts = (word.partition("=") for word in words)
+        return [f"--{name.replace('_', '-')}{equals}{value}" for name, equals, value in parts]
 
     def in_memory(self, shape: Sizes) -> Sizes:
         return (shape[0], *shape[2:], shape[1]) if self.layout == "last" else shape
@@ -209,6 +255,9 @@ def unseen_layers() -> list[Case]:
 def tuning_layers() -> list[Case]:
     unseen = set(unseen_layers())
     return [layer for layer in network_layers() if layer not in unseen]
+
+
+HALVES = {"unseen": unseen_layers, "tuning": tuning_layers}
 
 
 def with_no_idle_settings(layer: Case) -> Case:

@@ -20,12 +20,13 @@ LEGEND = {
 
 
 def draw(results: Results, best: tuple[str, ...], path: Path) -> None:
-    """Of the first type and direction that were run."""
+    """Of the first set of layers, type and direction that were run."""
     first = results.rows[0].case
     rows = [
         row
         for row in results.rows
         if (row.case.dtype, row.case.direction) == (first.dtype, first.direction)
+        and row.case.layer_set == first.layer_set
         and row.speedup(*best) > 0
     ]
     if not rows:

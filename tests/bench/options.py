@@ -7,8 +7,17 @@ from pathlib import Path
 from .benchmarks import CPU_PEERS, GPU_PEERS
 from .cases import BLOCKS, ELEMENT_BYTES
 
+SETS = ["unseen", "tuning", "workloads", "random", "cliffs"]
+WHOLE_RUN = ["unseen", "workloads", "random", "cliffs"]
+# With none of these options, the run is the whole one.
+NARROWING = "sets rows random cliffs sizes layouts types directions also peers quick torch_device"
+RANDOM_LAYERS, CLIFF_LAYERS = 4, 2000
 EXAMPLES = """examples:
+  ./dev bench                 (checks every target)
+  ./dev bench --lanes 8
   ./dev bench --quick
+  ./dev bench --sets tuning --sample 10 --sizes large
+  ./dev bench --cliffs 200 --seed 7
   ./dev bench --rows inception,pranet --sizes large --peers onednn
   ./dev bench --types float16,bfloat16,int8 --peers onednn,pytorch
   ./dev bench --directions backward --peers pytorch
@@ -27,7 +36,21 @@ def list_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
     return parse
 
 
-def parse() -> argparse.Namespace:
+def count(text: str) -> int:
+    if int(text) < 0:
+        raise argparse.ArgumentTypeError(f"{text} is negative")
+    return int(text)
+
+
+def choose_sets(args: argparse.Namespace, defaults: argparse.Namespace) -> None:
+    args.is_whole = all(vars(args)[name] == vars(defaults)[name] for name in NARROWING.split())
+    counted = [name for name in ("random", "cliffs") if vars(args)[name]]
+    args.sets = WHOLE_RUN if args.is_whole else args.sets or counted or ["workloads"]
+    args.random = RANDOM_LAYERS if args.random is None else args.random
+    args.cliffs = CLIFF_LAYERS if args.cliffs is None else args.cliffs
+
+
+def parse(words: list[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         "./dev bench",
         description="Time clpool against other libraries. Lists are separated by commas.",
@@ -49,9 +72,25 @@ def parse() -> argparse.Namespace:
         help="Intel's CPU runtime (the default), PoCL, or whatever is installed",
     )
     add("--device", default="", help="which of that runtime's devices, as for clpool")
+    add("--lanes", type=int, choices=[8], help="hold clpool and the peers to AVX2")
+    add_list("--sets", SETS, None, "of layers: ")
+    add(
+        "--sample",
+        type=count,
+        default=5,
+        metavar="N",
+        help="unseen or tuning layers for each kind of window (default: 5; 0 is all)",
+    )
     add("--rows", default="", metavar="LIST", help="only layers whose names contain one of these")
-    add("--random", type=int, default=0, metavar="N", help="N random layers, in place of the suite")
-    add("--seed", type=int, default=1, help="of the random layers")
+    add("--random", type=count, metavar="N", help="N random layers of the kind that networks have")
+    add("--cliffs", type=count, metavar="N", help="search for cliffs among N layers of every kind")
+    add(
+        "--binding",
+        choices=["specialised", "runtime"],
+        default="specialised",
+        help="in that search",
+    )
+    add("--seed", type=int, default=1, help="of the sample, the random layers and the search")
     add_list("--sizes", ["listed", "large"], "listed,large")
     add_list("--layouts", ["first", "last", *BLOCKS], "first,last", "channels ")
     pairs = [f"{a}:{b}" for a in ELEMENT_BYTES for b in ELEMENT_BYTES if a != b]
@@ -75,4 +114,8 @@ def parse() -> argparse.Namespace:
     add("--build", type=Path, default=Path("build"), help=argparse.SUPPRESS)
     add("--tools", type=Path, default=Path(), help=argparse.SUPPRESS)
     add("--torch-device", choices=["cuda", "cpu"], help=argparse.SUPPRESS)
-    return parser.parse_args()
+    args = parser.parse_args(words)
+    if args.lanes and args.runtime != "intel":
+        parser.error("--lanes needs Intel's runtime")
+    choose_sets(args, parser.parse_args([]))
+    return args

@@ -16,6 +16,9 @@ class WorkerFailed(Exception):
     pass
 
 
+TOO_SLOW = "it was stopped for taking too long"
+
+
 def serve(*arguments: Any) -> None:
     from . import worker  # the driver itself needs no NumPy
 
@@ -32,7 +35,8 @@ class Worker:
         environment = benchmark.environment | {"OPENBLAS_NUM_THREADS": "1"}
         if prefix := setting.prefixes.get(benchmark.module):
             # NumPy would load the system's first, which may be too old for conda-forge's builds.
-            environment["LD_PRELOAD"] = str(prefix / "lib/libstdc++.so.6")
+            preloaded = os.environ.get("LD_PRELOAD", "")
+            environment["LD_PRELOAD"] = f"{prefix}/lib/libstdc++.so.6 {preloaded}"
         with mock.patch.dict(os.environ, environment):
             self.process.start()
         theirs.close()
@@ -51,7 +55,9 @@ class Worker:
             # While its threads still run, those of the next to wake are crowded onto one core.
             os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         except (EOFError, OSError):
-            result, failure = None, "its process died"
+            self.process.join()
+            is_slow = self.process.exitcode == -signal.SIGPROF
+            result, failure = None, TOO_SLOW if is_slow else "its process died"
         if failure:
             raise WorkerFailed(failure)
         return result

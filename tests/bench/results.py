@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +18,20 @@ class Row:
     case: Case
     entries: dict[str, Entry]
 
-    def seconds(self, *names: str) -> float:
-        """The time of the fastest of these benchmarks; NaN if none was timed."""
+    def seconds(self, *names: str, otherwise: float = math.nan) -> float:
+        """The time of the fastest of these benchmarks, if any was timed."""
         entries = (self.entries.get(name, {}) for name in names)
-        return min((entry["seconds"] for entry in entries if "seconds" in entry), default=math.nan)
+        return min((entry["seconds"] for entry in entries if "seconds" in entry), default=otherwise)
 
     def speedup(self, *peers: str) -> float:
         return self.seconds(*peers) / self.seconds("clpool")
+
+    def python_speedup(self, *peers: str) -> float:
+        """With the cost of each call from Python left in."""
+        timed = (entry for name in peers if "seconds" in (entry := self.entries.get(name, {})))
+        calls = (entry["seconds"] + entry.get("call_seconds", 0) for entry in timed)
+        best: float = min(calls, default=math.nan)
+        return best / self.seconds("python")
 
     def over(self, name: str) -> float:
         return self.seconds("clpool") / self.seconds(name)
@@ -38,7 +45,7 @@ class Row:
         ]
 
 
-OWN_KINDS = ("clpool", "floor", "empty")
+OWN_KINDS = ("clpool", "host", "floor", "empty")
 CLPOOL_ITSELF = [name for name, benchmark in BENCHMARKS.items() if benchmark.kind in OWN_KINDS]
 
 
@@ -51,7 +58,7 @@ class Results:
 
     def save(self, path: Path) -> None:
         draft = path.with_suffix(".tmp")
-        draft.write_text(json.dumps({"version": FORMAT_VERSION} | asdict(self), indent=1) + "\n")
+        draft.write_text(json.dumps({"version": FORMAT_VERSION} | vars(self), default=vars) + "\n")
         draft.replace(path)
 
     @staticmethod

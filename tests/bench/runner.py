@@ -4,12 +4,15 @@ import statistics
 from contextlib import suppress
 from typing import Any
 
-from .benchmarks import BENCHMARKS
+from .benchmarks import BASELINES, BENCHMARKS
 from .cases import Case
-from .process import Worker, WorkerFailed
-from .setting import CORES, SLOW_CALL_SECONDS, Setting
+from .process import TOO_SLOW, Worker, WorkerFailed
+from .setting import CORES, LONGEST_CLIFF_SECONDS, SLOW_CALL_SECONDS, Setting
 
 LEAST_SHARE = 0.25  # of a peer's time is left when its call overhead has been taken off
+CLIFF_SAMPLE_SECONDS = 0.003
+CLIFF_ROUNDS = 7
+CLEAR_OF_A_CLIFF = 4  # floors. A layer that takes fewer needs no more rounds
 
 Entry = dict[str, Any]
 
@@ -25,6 +28,11 @@ def paired_median(samples: list[float], clpool: list[float]) -> float:
         return statistics.median(samples)
     ratios = [sample / own for sample, own in zip(samples, clpool, strict=True)]
     return statistics.median(ratios) * statistics.median(clpool)
+
+
+def is_clear_of_a_cliff(entries: dict[str, Entry]) -> bool:
+    own, floor = (entries[name].get("samples", []) for name in ("clpool", "floor"))
+    return min(len(own), len(floor)) > 1 and max(own) < CLEAR_OF_A_CLIFF * min(floor)
 
 
 def compile_ahead(name: str, cases: list[Case], setting: Setting) -> None:
@@ -89,11 +97,13 @@ class Runner:
             for name, entry in entries.items()
         }
 
-    def take_sample(self, name: str, entry: Entry) -> None:
+    def take_sample(self, name: str, entry: Entry, case: Case) -> None:
         samples = entry["samples"]
-        if samples and samples[0] > SLOW_CALL_SECONDS and BENCHMARKS[name].kind != "clpool":
+        is_slow = samples and samples[0] > SLOW_CALL_SECONDS
+        if is_slow and (case.is_cliff or BENCHMARKS[name].kind != "clpool"):
             return
-        reply = self.ask("take_sample", {name: self.sample_seconds}, together=False)[name]
+        seconds = CLIFF_SAMPLE_SECONDS if case.is_cliff else self.sample_seconds
+        reply = self.ask("take_sample", {name: seconds}, together=False)[name]
         if is_running(reply):
             samples.append(reply["seconds"])
         else:
@@ -102,20 +112,36 @@ class Runner:
 
     def variations(self, case: Case) -> dict[str, Case]:
         """What each benchmark runs, unless it leaves the case out."""
-        varied = {name: BENCHMARKS[name].vary(case) for name in self.names}
+        if case.is_cliff:
+            return {"floor": case, "clpool": case}
+        left_out = BASELINES if case.layer_set in ("unseen", "tuning") else []
+        varied = {name: BENCHMARKS[name].vary(case) for name in self.names if name not in left_out}
         return {
             name: own if self.on_gpu else own.with_batch(BENCHMARKS[name].batch_on_cpu(own))
             for name, own in varied.items()
             if own
         }
 
+    def compile_ahead(self, cases: list[Case]) -> None:
+        programs = {
+            own: None
+            for case in cases
+            for name, own in self.variations(case).items()
+            if BENCHMARKS[name].kind == "clpool"
+        }
+        compile_ahead("clpool", list(programs), self.setting)
+
     def run(self, case: Case) -> dict[str, Entry]:
         """An entry has "seconds", or says why not under "declined" or "failed"."""
         entries = self.prepare(self.variations(case))
-        for _ in range(self.rounds):
+        for _ in range(CLIFF_ROUNDS if case.is_cliff else self.rounds):
             for name, entry in entries.items():
                 if "samples" in entry:
-                    self.take_sample(name, entry)
+                    self.take_sample(name, entry, case)
+            if case.is_cliff and is_clear_of_a_cliff(entries):
+                break
+        if entries["clpool"].get("failed") == TOO_SLOW:
+            entries["clpool"] = {"seconds": LONGEST_CLIFF_SECONDS, "stopped": True}
         # On a GPU, the smallest call is mostly a launch, which clpool pays for too.
         launch = min(entries["empty"].get("samples", [0])) if self.on_gpu else 0
         for entry in entries.values():
@@ -123,4 +149,5 @@ class Runner:
                 median = paired_median(entry["samples"], entries["clpool"].get("samples", []))
                 net = max(median - max(entry["overhead"] - launch, 0), LEAST_SHARE * median)
                 entry["seconds"] = net * case.shape[0] / entry["timed_batch"]
+                entry["call_seconds"] = median - net
         return entries

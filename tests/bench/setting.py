@@ -6,6 +6,7 @@ from pathlib import Path
 
 CORES = len(os.sched_getaffinity(0))
 SLOW_CALL_SECONDS = 0.1  # a peer that is this slow gets no trial, and one sample
+LONGEST_CLIFF_SECONDS = 2  # on all cores, after which the search for cliffs gives up on a call
 
 
 @dataclass(frozen=True)

@@ -1,28 +1,13 @@
 """A run as Markdown."""
 
 import math
-from collections.abc import Iterable
-from itertools import groupby
 
+from . import summary
+from .markdown import markdown, number
 from .results import Results, Row, geometric_mean
+from .targets import BEST_CPU_PEER
 
 MISSES_SHOWN = 12
-
-
-def markdown(header: list[str], lines: Iterable[list[str]]) -> str:
-    cells = [header, *lines]
-    widths = [max(len(line[i]) for line in cells) for i in range(len(header))]
-    cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(
-        "| "
-        + " | ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True))
-        + " |"
-        for line in cells
-    )
-
-
-def number(value: float, digits: int = 2) -> str:
-    return "-" if math.isnan(value) else f"{value:.{digits}f}"
 
 
 def microseconds(row: Row, name: str) -> str:
@@ -37,11 +22,7 @@ def timed_names(rows: list[Row]) -> list[str]:
 
 def group_of(row: Row) -> str:
     case = row.case
-    return f"{case.types} {case.direction}, {case.size}, channels-{case.layout}"
-
-
-def groups(rows: list[Row]) -> dict[str, list[Row]]:
-    return {name: list(group) for name, group in groupby(sorted(rows, key=group_of), group_of)}
+    return f"{case.layer_set}, {case.types} {case.direction}, {case.size}, channels-{case.layout}"
 
 
 def times(rows: list[Row], best: tuple[str, ...]) -> str:
@@ -66,25 +47,32 @@ def means(rows: list[Row], best: tuple[str, ...]) -> str:
         (
             [f"{title} ({len(group)})"]
             + [number(geometric_mean([r.speedup(*c) for r in group])) for c in columns.values()]
-            for title, group in (groups(rows) | {"all": rows}).items()
+            for title, group in (summary.grouped(rows, group_of) | {"all": rows}).items()
         ),
     )
 
 
 def verdicts(results: Results) -> str:
+    lines = [
+        ["Met" if verdict["met"] else "**Missed**", verdict["target"], str(verdict["rows"])]
+        + [number(verdict[figure]) for figure in ("average", "worst")]
+        + [str(len(verdict["misses"]) or "")]
+        for verdict in results.targets
+    ]
+    header = ["Verdict", "Target", "Rows", "Average", "Worst", "Rows that miss"]
+    return markdown(header, lines) if lines else "No target applies to these rows."
+
+
+def misses(results: Results) -> str:
     lines = []
     for verdict in results.targets:
-        misses = verdict["misses"]
-        lines.append(
-            f"- **{'Met' if verdict['met'] else 'Missed'}.** {verdict['target']}. "
-            f"Geometric mean {verdict['geometric_mean']:.2f} and worst {verdict['worst']:.2f} "
-            f"over {verdict['rows']} rows."
-        )
-        worst = sorted(misses, key=lambda label: abs(misses[label] - verdict["worst"]))
-        lines += [f"  - {label}: {misses[label]:.2f}" for label in worst[:MISSES_SHOWN]]
+        missed = verdict["misses"]
+        worst = sorted(missed, key=lambda label: abs(missed[label] - verdict["worst"]))
+        lines += [f"- {verdict['target']}"] * bool(worst)
+        lines += [f"  - {label}: {missed[label]:.2f}" for label in worst[:MISSES_SHOWN]]
         if len(worst) > MISSES_SHOWN:
             lines.append(f"  - and {len(worst) - MISSES_SHOWN} more, listed in the JSON")
-    return "\n".join(lines) or "No target applies to these rows."
+    return "\n".join(lines) or "None."
 
 
 def refusals(rows: list[Row]) -> str:
@@ -102,14 +90,21 @@ def refusals(rows: list[Row]) -> str:
 def report(results: Results, best: tuple[str, ...]) -> str:
     setup = results.setup
     versions = ", ".join(f"{name} {v}" for name, v in results.versions.items() if v)
+    rows = [row for row in results.rows if not row.case.is_cliff]
     parts = [
         f"# {setup['device']}",
-        f"{setup['platform']}, driver {setup['driver']}; {setup['cores']} host cores. {versions}",
+        f"{setup['platform']}, driver {setup['driver']}; {setup['cores']} host cores; "
+        f"{setup['lanes']} lanes. {versions}",
         f"Times are in microseconds; * was scaled up from part of the batch. A speed-up is over "
         f"the fastest of: {', '.join(best)}.",
+        "## Targets",
+        verdicts(results),
+        *(summary.sections(results.rows) if best == BEST_CPU_PEER else []),
     ]
-    for title, group in groups(results.rows).items():
-        parts += [f"## {title}", times(group, best)]
+    parts += ["## Rows that miss a target", misses(results)]
     parts += ["## Not timed", refusals(results.rows) or "Everything was timed."]
-    parts += ["## Each time over clpool's, as geometric means", means(results.rows, best)]
-    return "\n\n".join([*parts, "## Targets", verdicts(results)]) + "\n"
+    if rows:
+        parts += ["## Each time over clpool's, as geometric means", means(rows, best)]
+    for title, group in summary.grouped(rows, group_of).items():
+        parts += [f"## {title}", times(group, best)]
+    return "\n\n".join(parts) + "\n"

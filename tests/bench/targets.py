@@ -1,19 +1,19 @@
 """The speed targets, and how a run measures up to them."""
 
 import math
+import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .benchmarks import is_main, is_small
 from .cases import Case
 from .results import Row, geometric_mean
 
 BEST_CPU_PEER = ("onednn", "onnxruntime", "pytorch")
 BEST_GPU_PEER = ("pytorch", "cudnn")
-
-
-def is_main(case: Case) -> bool:
-    return case.dtype == "float32" and not case.backward and case.is_plain
+MOST_BEHIND = 1.1  # on a large row, over the best peer's time
+MOST_FLOORS = 6  # past which a layer is a cliff
 
 
 def is_narrow(case: Case) -> bool:
@@ -32,26 +32,30 @@ def is_large_blocked(case: Case) -> bool:
 class Target:
     text: str
     ratio: Callable[[Row], float]
-    at_least: float = 0
+    at_least: float = -math.inf
     at_most: float = math.inf
     applies: Callable[[Case], bool] = is_main
-    on_average: bool = False  # of the geometric mean, and not of each row
+    on_average: bool = False  # and not on each row
+    average: Callable[[list[float]], float] = geometric_mean
+    sets: tuple[str, ...] = ("unseen", "tuning", "workloads", "random")
 
     def evaluate(self, rows: list[Row]) -> dict[str, Any] | None:
+        rows = [row for row in rows if row.case.layer_set in self.sets]
         ratios = {row.case.label: self.ratio(row) for row in rows if self.applies(row.case)}
         ratios = {label: ratio for label, ratio in ratios.items() if not math.isnan(ratio)}
         if not ratios:
             return None
-        mean = geometric_mean(list(ratios.values()))
-        judged = {"the geometric mean": mean} if self.on_average else ratios
+        mean = self.average(list(ratios.values()))
+        judged = {"the average": mean} if self.on_average else ratios
         misses = {k: v for k, v in judged.items() if not self.at_least <= v <= self.at_most}
-        bound = f"at least {self.at_least:g}" if self.at_least else f"at most {self.at_most:g}"
+        is_least = self.at_most == math.inf
+        bound = f"at least {self.at_least:g}" if is_least else f"at most {self.at_most:g}"
         return {
             "target": f"{self.text}: {bound} {'on average' if self.on_average else 'on each row'}",
             "met": not misses,
             "rows": len(ratios),
-            "geometric_mean": mean,
-            "worst": (min if self.at_least else max)(ratios.values()),
+            "average": mean,
+            "worst": (min if is_least else max)(ratios.values()),
             "misses": {} if self.on_average else misses,
         }
 
@@ -63,6 +67,18 @@ def over_allowance(row: Row) -> float:
 
 def over_peer_and_launch(row: Row) -> float:
     return row.seconds("clpool") / (row.seconds(*BEST_CPU_PEER) + row.seconds("empty"))
+
+
+def python_speedup(row: Row) -> float:
+    return row.python_speedup(*BEST_CPU_PEER)
+
+
+def host_microseconds(row: Row) -> float:
+    return 1e6 * (row.seconds("host") - row.seconds("clpool"))
+
+
+def is_large_main(case: Case) -> bool:
+    return is_main(case) and case.size == "large"
 
 
 def speedup(*peers: str) -> Callable[[Row], float]:
@@ -81,17 +97,48 @@ def listed(light: bool) -> Callable[[Case], bool]:
     return lambda case: case.size == "listed" and case.is_light == light
 
 
-BEST = "the best of oneDNN, onnxruntime and PyTorch"
 LIGHT = "global or up to 3 taps an axis"
 
 AGAINST_CPU_PEERS = [
-    Target(f"Speed-up over {BEST}", speedup(*BEST_CPU_PEER), 2, on_average=True),
+    Target(
+        "Unseen layers, C buffers, speed-up over the best peer",
+        speedup(*BEST_CPU_PEER),
+        at_least=2.2,
+        on_average=True,
+        sets=("unseen",),
+    ),
+    Target(
+        "Unseen layers, from Python, speed-up over the best peer",
+        python_speedup,
+        at_least=1.8,
+        on_average=True,
+        sets=("unseen",),
+    ),
+    Target(
+        "Large rows, C buffers, time over the best peer's",
+        lambda row: 1 / row.speedup(*BEST_CPU_PEER),
+        at_most=MOST_BEHIND,
+        applies=is_large_main,
+    ),
+    Target(
+        "Large rows, from Python, time over the best peer's",
+        lambda row: 1 / python_speedup(row),
+        at_most=MOST_BEHIND,
+        applies=is_large_main,
+    ),
+    Target(
+        "Workloads and random layers, speed-up over the best peer",
+        speedup(*BEST_CPU_PEER),
+        at_least=2,
+        on_average=True,
+        sets=("workloads", "random"),
+    ),
     Target("Time over the greater of half the best peer's and 1.25 floors", over_allowance, 0, 1),
     Target("Time over the best peer's plus an empty launch", over_peer_and_launch, at_most=1),
     Target("Speed-up over OpenVINO", speedup("openvino"), 1, on_average=True),
     Target(
-        "Narrow types, speed-up over oneDNN and PyTorch in the same type",
-        speedup("onednn", "pytorch"),
+        "Narrow types, speed-up over oneDNN, PyTorch and XNNPACK in the same type",
+        speedup("onednn", "pytorch", "xnnpack"),
         at_least=1,
         applies=is_narrow,
     ),
@@ -110,10 +157,25 @@ ON_POCL = [
         f"Large rows, {LIGHT}, time over the floor's",
         over("floor"),
         at_most=1.25,
-        applies=lambda case: is_main(case) and large(light=True)(case),
+        applies=lambda case: is_large_main(case) and case.is_light,
     )
 ]
 AGAINST_ITSELF = [
+    Target(
+        "Small layers, microseconds that clpool_run adds to clpool_enqueue (the median)",
+        host_microseconds,
+        at_most=2,
+        applies=is_small,
+        on_average=True,
+        average=statistics.median,
+    ),
+    Target(
+        "Random layers of every kind, time over the floor's",
+        over("floor"),
+        at_most=MOST_FLOORS,
+        applies=lambda _: True,
+        sets=("cliffs",),
+    ),
     Target("A 31x31 window's time over a 7x7 one's", over("7x7"), at_most=1.5),
     Target("Narrow types, time over float32's", over("float32"), at_most=1, applies=is_narrow),
     Target("Run-time geometry, time over specialised", speedup("runtime"), at_most=2),

@@ -1,6 +1,7 @@
 """A worker's tensors, and the check of its results."""
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,16 +12,18 @@ from .cases import ELEMENT_BYTES, SCALE, Case, Sizes
 Array = NDArray[Any]
 
 STORAGE = {"float32": "f4", "float16": "f2", "bfloat16": "i2", "int8": "i1", "uint8": "u1"}
+STORAGE |= {"float64": "f8", "int16": "i2"}
 # Wide enough for peers that round or sum less carefully, and far below the effect of a wrong tap.
-TOLERANCE = {"float32": 1e-4, "float16": 4e-3, "bfloat16": 3e-2}
+TOLERANCE = {"float32": 1e-4, "float16": 4e-3, "bfloat16": 3e-2, "float64": 1e-9}
 DISTINCT_VALUES = 100_003  # a prime, so that planes do not repeat
 HUGE_PAGE = 2 << 20
 
 
+@cache
 def random_values(dtype: str) -> Array:
     rng = np.random.default_rng(0)
     if "int" in dtype:
-        return rng.integers(-128, 128, DISTINCT_VALUES, np.int8).view(STORAGE[dtype])
+        return rng.integers(-128, 128, DISTINCT_VALUES, np.int8).astype(STORAGE[dtype])
     values = rng.uniform(-1, 3, DISTINCT_VALUES).astype(np.float32)
     if dtype == "bfloat16":
         return (values.view(np.int32) >> 16).astype(np.int16)
@@ -37,6 +40,7 @@ class Arena:
     """Aligned memory, random when first handed out, that serves one case after another."""
 
     def __init__(self) -> None:
+        self.memory: Array = np.empty(0)
         self.elements: Array = np.empty(0)
         self.dtype = ""
 
@@ -51,9 +55,10 @@ class Arena:
     def refill(self, count: int, dtype: str) -> None:
         repeats = math.ceil(count / DISTINCT_VALUES)
         size = repeats * DISTINCT_VALUES * ELEMENT_BYTES[dtype]
-        block = np.empty(size + HUGE_PAGE, np.uint8)
-        start = -block.ctypes.data % HUGE_PAGE
-        self.elements, self.dtype = block[start : start + size].view(STORAGE[dtype]), dtype
+        if size > self.memory.size:
+            block = np.empty(size + HUGE_PAGE, np.uint8)
+            self.memory = block[-block.ctypes.data % HUGE_PAGE :][:size]
+        self.elements, self.dtype = self.memory[:size].view(STORAGE[dtype]), dtype
         self.elements.reshape(repeats, -1)[:] = random_values(dtype)
 
 

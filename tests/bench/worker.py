@@ -60,7 +60,7 @@ class Session:
     def calibrate(self, case: Case) -> Reply:
         """What a call costs on a tensor of a few elements: Python, and the library's dispatch."""
         key = (case.types, case.direction, case.layout)
-        if self.adapter.timed_in_python and key not in self.overheads:
+        if self.adapter.subtracts_call and key not in self.overheads:
             tiny = replace(
                 case, shape=(1, case.block or 1, 2, 2), kernel=(2, 2), stride=(1, 1), pad=(0, 0)
             )
@@ -108,7 +108,8 @@ class Session:
     def compile(self, cases: list[Case]) -> Reply:
         for case in cases:
             with suppress(Declined):
-                self.check_methods(case)
+                if not self.adapter.compile(case):
+                    self.check_methods(case)
         return {}
 
     def time(self, seconds: float) -> float:

@@ -139,7 +139,7 @@ def test_targets_are_judged_on_the_best_peer_of_each_row():
         row("behind", clpool=2, floor=1, empty=0.1, onnxruntime=1),
     ]
     mean, allowance, launch = targets.evaluate("intel", rows)
-    assert mean["geometric_mean"] == pytest.approx(4 ** (1 / 3)) and not mean["met"]
+    assert mean["average"] == pytest.approx(4 ** (1 / 3)) and not mean["met"]
     assert list(allowance["misses"]) == list(launch["misses"]) == [rows[2].case.label]
     assert all(verdict["met"] for verdict in targets.evaluate("intel", rows[:2]))
 
@@ -170,6 +170,7 @@ def test_the_suite_runs_in_shards(tmp_path):
             "clpool",
             "floor",
             "empty",
+            "python",
             "plain",
         ]
     assert (tmp_path / "results.md").read_text().count("| sew_squeeze") == 2

@@ -8,6 +8,7 @@
 
 #define LARGEST_GROUP 256
 #define FLOOR_TRIAL_SECONDS 0.008
+#define HURRIED_TRIAL_SECONDS 0.001
 
 extern const unsigned char embedded_baselines_cl[];
 
@@ -96,10 +97,11 @@ static bool use_fastest_floor(benchmark *b)
 {
     double fastest = INFINITY;
     size_t winner = 0;
+    const double trial = b->fixture->hurry ? HURRIED_TRIAL_SECONDS : FLOOR_TRIAL_SECONDS;
     for (size_t way = 0; is_on_cpu(b->fixture) && way < sizeof cpu_floors / sizeof *cpu_floors;
          way++) {
         const bool ready = use_floor(b, way) && benchmark_time(b, 0) >= 0; /* it may compile */
-        const double call = ready ? benchmark_time(b, FLOOR_TRIAL_SECONDS) : -1;
+        const double call = ready ? benchmark_time(b, trial) : -1;
         if (call < 0)
             return false;
         winner = call < fastest ? way : winner;

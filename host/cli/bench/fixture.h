@@ -17,6 +17,7 @@ typedef struct {
     clpool_plan_params params;
     clpool_resolved layer;
     fixture_tensor source, target;
+    bool hurry; /* choose the floor from short trials */
 } fixture;
 
 /* Replaces the layer, and works out the sizes of its tensors. */

@@ -3,15 +3,21 @@
 #include "cli/bench/benchmark.h"
 #include "reference/reference.h"
 
+#include <math.h>
 #include <string.h>
+
+#define SAMPLED_TAPS 5e5 /* a few milliseconds of the reference's time */
+#define LEAST_SAMPLES 4
+#define MOST_SAMPLES 2000
 
 const char *bench_error(void);
 bool bench_open(const char *selector);
-bool bench_load(const char *type, bool channels_last, int ndim, const int64_t *shape,
-                const char *const *arguments, bool backward, bool runtime, void *source,
-                void *target);
+bool bench_set_layer(const char *type, bool channels_last, int ndim, const int64_t *shape,
+                     const char *const *arguments, bool backward, bool runtime);
+bool bench_load(void *source, void *target, bool hurry);
 bool bench_create(const char *kind);
 bool bench_fetch(void);
+bool bench_check_sample(void);
 double bench_time(double seconds);
 const char *bench_method(void);
 void bench_handles(void *handles[4]);
@@ -30,22 +36,26 @@ bool bench_open(const char *selector)
     return clpool_context_create(&params, &tensors.context, &current.error) == CLPOOL_OK;
 }
 
-bool bench_load(const char *type, bool channels_last, int ndim, const int64_t *shape,
-                const char *const *arguments, bool backward, bool runtime, void *source,
-                void *target)
+bool bench_set_layer(const char *type, bool channels_last, int ndim, const int64_t *shape,
+                     const char *const *arguments, bool backward, bool runtime)
 {
     clpool_desc desc = {.layout = channels_last ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST,
                         .ndim = ndim};
     memcpy(desc.shape, shape, (size_t)ndim * sizeof *shape);
     const clpool_plan_params params = {.direction = backward ? CLPOOL_BACKWARD : CLPOOL_FORWARD,
                                        .binding = runtime ? CLPOOL_RUNTIME : CLPOOL_SPECIALISED};
-    /* Where it can, the device works on the same kind of memory as the peers do. */
-    const bool lend = clpool_context_device(tensors.context)->profile.shares_host_memory;
     benchmark_release(&current);
     return clpool_type_parse(type, &desc.type, &current.error) == CLPOOL_OK &&
            clpool_desc_parse(&desc, NULL, arguments, &current.error) == CLPOOL_OK &&
-           fixture_set_layer(&tensors, &desc, &params, &current.error) &&
-           fixture_load(&tensors, source, target, lend, &current.error);
+           fixture_set_layer(&tensors, &desc, &params, &current.error);
+}
+
+bool bench_load(void *source, void *target, bool hurry)
+{
+    /* Where it can, the device works on the same kind of memory as the peers do. */
+    const bool lend = clpool_context_device(tensors.context)->profile.shares_host_memory;
+    tensors.hurry = hurry;
+    return fixture_load(&tensors, source, target, lend, &current.error);
 }
 
 bool bench_create(const char *kind)
@@ -59,6 +69,16 @@ bool bench_create(const char *kind)
 bool bench_fetch(void)
 {
     return fixture_fetch(&tensors, &current.error);
+}
+
+bool bench_check_sample(void)
+{
+    const clpool_resolved *layer = &tensors.layer;
+    const double affordable = SAMPLED_TAPS * (double)layer->output_elements / reference_cost(layer);
+    const int64_t count = (int64_t)fmin(fmax(affordable, LEAST_SAMPLES), MOST_SAMPLES);
+    return bench_fetch() &&
+           reference_check_sample(layer, tensors.params.direction, tensors.source.host,
+                                  tensors.target.host, count, &current.error);
 }
 
 double bench_time(double seconds)

@@ -47,7 +47,7 @@ Methods = dict[str, Callable[[], Method]]
 
 class BaseAdapter(ABC):
     version = ""
-    timed_in_python = True
+    subtracts_call = True  # whether the cost of calling it from Python is taken off its time
 
     def __init__(self, kind: str, setting: Setting) -> None:
         self.kind, self.setting = kind, setting
@@ -55,6 +55,10 @@ class BaseAdapter(ABC):
     @abstractmethod
     def methods(self, case: Case, source: Array, target: Array) -> Methods:
         """The sensible methods of running a case, of which the fastest right one is timed."""
+
+    def compile(self, case: Case) -> bool:
+        """Fills its cache of programs, and says so, if it can do that without running the case."""
+        return False
 
 
 def require(condition: object, otherwise: str) -> None:

@@ -1,31 +1,17 @@
 """clpool, the plain kernel, the floor and an empty launch, timed in C by host/cli/bench."""
 
 import ctypes
+import signal
 from collections.abc import Callable
 
-from ..cases import SCALE, Case
-from ..setting import Setting
+from ..cases import Case
+from ..setting import CORES, LONGEST_CLIFF_SECONDS, Setting
 from ..tensors import Array
 from . import BaseAdapter, Declined, Method, Methods
 
 
-def arguments_of(case: Case) -> list[str]:
-    axes = {"kernel": case.kernel, "stride": case.stride, "pad_begin": case.pad}
-    axes |= {"pad_end": case.pad, "adaptive_output": case.bins}
-    words = [f"{name}={'x'.join(map(str, sizes))}" for name, sizes in axes.items() if sizes]
-    if not case.bins:
-        words += [f"divisor={case.divisor}", f"padding_mode={case.padding_mode}"]
-        words += ["rounding=ceil"] * case.ceil
-    if case.converts_to:
-        words += [f"output_dtype={case.converts_to}"]
-    if case.gain != 1:
-        words += [f"{'scale' if 'int' in case.dtype else 'output_scale'}={SCALE}"]
-    words += [f"channel_block={case.block}"] * bool(case.block)
-    return words + ["clamp_min=0", "clamp_max=6"] * case.relu6
-
-
 class Adapter(BaseAdapter):
-    timed_in_python = False
+    subtracts_call = False
 
     def __init__(self, kind: str, setting: Setting) -> None:
         super().__init__(kind, setting)
@@ -43,11 +29,10 @@ class Adapter(BaseAdapter):
         function.restype = ctypes.c_bool
         self.check(function(*arguments))
 
-    def load(self, case: Case, source: Array, target: Array) -> Callable[[], Array]:
-        """Puts the tensors on the device, and returns a function that fetches the result."""
-        words = [word.encode() for word in arguments_of(case)]
+    def set_layer(self, case: Case) -> None:
+        words = [word.encode() for word in case.arguments]
         self.call(
-            "load",
+            "set_layer",
             case.dtype.encode(),
             ctypes.c_bool(case.layout == "last"),
             len(case.shape),
@@ -55,9 +40,17 @@ class Adapter(BaseAdapter):
             (ctypes.c_char_p * (len(words) + 1))(*words),
             ctypes.c_bool(case.backward),
             ctypes.c_bool(case.binding == "runtime"),
-            source.ctypes,
-            target.ctypes,
         )
+
+    def compile(self, case: Case) -> bool:
+        self.set_layer(case)
+        self.call("create", self.kind.encode())
+        return True
+
+    def load(self, case: Case, source: Array, target: Array) -> Callable[[], Array]:
+        """Puts the tensors on the device, and returns a function that fetches the result."""
+        self.set_layer(case)
+        self.call("load", source.ctypes, target.ctypes, ctypes.c_bool(case.is_cliff))
         self.lent = source, target
 
         def fetch() -> Array:
@@ -71,6 +64,15 @@ class Adapter(BaseAdapter):
         self.check(median >= 0)
         return median
 
+    def run_and_check_sample(self) -> None:
+        """Nothing can interrupt a kernel, so the timer's signal ends the process."""
+        signal.setitimer(signal.ITIMER_PROF, LONGEST_CLIFF_SECONDS * CORES)
+        try:
+            self.time(0)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+        self.call("check_sample")
+
     def methods(self, case: Case, source: Array, target: Array) -> Methods:
         is_ordinary = case.dtype == "float32" and not case.backward
         kind = "generic" if self.kind == "plain" and not is_ordinary else self.kind
@@ -78,8 +80,10 @@ class Adapter(BaseAdapter):
         def prepare() -> Method:
             fetch = self.load(case, source, target)
             self.call("create", kind.encode())
-            result = None if kind in ("floor", "empty") else fetch
             method = self.native.bench_method().decode()
+            if kind == "clpool" and case.is_cliff:
+                return Method(self.run_and_check_sample, None, method, self.time)
+            result = {"floor": None, "empty": None, "host": lambda: target}.get(kind, fetch)
             return Method(lambda: self.time(0), result, method, self.time)
 
         return {kind: prepare}
