@@ -98,6 +98,7 @@ static void *create_nothing(cl_int *code)
 #define QUERY(name, ...) CALL(name, __VA_ARGS__, cl_uint, size_t, void *, size_t *)
 #define ENQUEUE(name, ...) CALL(name, __VA_ARGS__, cl_uint, const cl_event *, cl_event *)
 #define CREATE(name, result, ...) FORWARD(result, name, create_nothing(last), __VA_ARGS__, cl_int *)
+#define FIND(name, ...) FORWARD(void *, name, NULL, __VA_ARGS__)
 
 typedef void(CL_CALLBACK *on_error)(const char *, const void *, size_t, void *);
 typedef void(CL_CALLBACK *on_built)(cl_program, void *);
@@ -149,6 +150,7 @@ ENQUEUE(clEnqueueReadImage, cl_command_queue, cl_mem, cl_bool, const size_t *, c
 ENQUEUE(clEnqueueTask, cl_command_queue, cl_kernel)
 ENQUEUE(clEnqueueUnmapMemObject, cl_command_queue, cl_mem, void *)
 ENQUEUE(clEnqueueWriteBuffer, cl_command_queue, cl_mem, cl_bool, size_t, size_t, const void *)
+FIND(clGetExtensionFunctionAddressForPlatform, cl_platform_id, const char *)
 QUERY(clGetContextInfo, cl_context)
 QUERY(clGetDeviceInfo, cl_device_id)
 QUERY(clGetEventInfo, cl_event)

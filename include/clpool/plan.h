@@ -110,6 +110,12 @@ typedef struct clpool_enqueue_params {
 CLPOOL_API clpool_status clpool_enqueue(clpool_plan *plan, const clpool_enqueue_params *params,
                                         clpool_error *error);
 
+/* Enqueues the layer, and returns when the output is written. It may wait for all earlier work on
+ * the queue, as clFinish() would, but a small layer on a CPU takes far less time this way.
+ * `event` must be NULL. */
+CLPOOL_API clpool_status clpool_execute(clpool_plan *plan, const clpool_enqueue_params *params,
+                                        clpool_error *error);
+
 /* The choice that a plan would make on the device of `params->profile`. It needs no device. */
 CLPOOL_API clpool_status clpool_choose(const clpool_desc *desc, const clpool_plan_params *params,
                                        clpool_choice *choice, clpool_error *error);

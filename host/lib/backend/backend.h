@@ -23,13 +23,20 @@ typedef struct {
     bool needs_alignment; /* of both tensors, to TENSOR_ALIGNMENT */
     bool needs_scratch;
     bool source_is_stream, target_is_stream; /* such an end has no buffer */
-    void *state;                             /* the back end's own */
+    double least_image_seconds; /* on one core of a CPU, at best; 0 on any other device */
+    void *state;                /* the back end's own */
 } executable_t;
+
+/* Sets a kernel's argument to any address of the host's. */
+typedef cl_int(CL_API_CALL *set_pointer_t)(cl_kernel kernel, cl_uint index, const void *address);
 
 /* The arguments of one run, with every default filled in. */
 typedef struct {
     cl_command_queue queue;
     cl_mem source, target, scratch;
+    /* If this is set, the two addresses stand in for the buffers. Only compiled.c takes them. */
+    set_pointer_t set_pointer;
+    const void *source_address, *target_address;
     bool scratch_is_reused; /* it is as the executable's last run left it, and that succeeded */
     cl_long source_offset, target_offset, batch;
     const part_t *part; /* only for a request that is `in_parts` */

@@ -13,6 +13,9 @@
 /* PoCL compiles a kernel once more for a range of this size or above. */
 #define LARGE_RANGE 65536
 
+/* What a fast core copies within its own cache. */
+#define CACHED_BYTES_PER_SECOND 200e9
+
 typedef struct {
     selection_t selection;
     cl_kernel kernels[MAX_PASSES];
@@ -45,18 +48,21 @@ static clpool_status set_arguments(const compiled_t *compiled, cl_kernel kernel,
     const size_t index_bytes = compiled->lacks_int64 ? sizeof(cl_int) : sizeof(cl_long);
     const struct {
         size_t size;
-        const void *value;
+        const void *value, *address;
     } arguments[] = {
-        {sizeof(cl_mem), &launch->source},
-        {index_bytes, &launch->source_offset},
-        {sizeof(cl_mem), &launch->target},
-        {index_bytes, &launch->target_offset},
-        {sizeof(cl_mem), &launch->scratch},
-        {index_bytes, &launch->batch},
-        {compiled->lacks_int64 ? pack_for_32_bits(&geometry) : sizeof geometry, &geometry},
+        {sizeof(cl_mem), &launch->source, launch->source_address},
+        {index_bytes, &launch->source_offset, NULL},
+        {sizeof(cl_mem), &launch->target, launch->target_address},
+        {index_bytes, &launch->target_offset, NULL},
+        {sizeof(cl_mem), &launch->scratch, NULL},
+        {index_bytes, &launch->batch, NULL},
+        {compiled->lacks_int64 ? pack_for_32_bits(&geometry) : sizeof geometry, &geometry, NULL},
     };
     for (cl_uint i = 0; i < COUNT_OF(arguments); i++)
-        TRY(CALL_CL(error, clSetKernelArg, kernel, i, arguments[i].size, arguments[i].value));
+        TRY(arguments[i].address
+                ? check_cl(launch->set_pointer(kernel, i, arguments[i].address),
+                           "clSetKernelArgMemPointerINTEL", error)
+                : CALL_CL(error, clSetKernelArg, kernel, i, arguments[i].size, arguments[i].value));
     return CLPOOL_OK;
 }
 
@@ -215,6 +221,14 @@ static clpool_status build_fallback(compiled_t *compiled, programs_t *programs, 
     return status;
 }
 
+static double least_image_seconds(const problem_t *problem, const recipe_t *recipe)
+{
+    const double bytes =
+        (double)view_image_elements(&problem->source) * (double)problem_source_size(problem) +
+        (double)view_image_elements(&problem->target) * (double)problem_target_size(problem);
+    return recipe->cost * bytes / CACHED_BYTES_PER_SECOND;
+}
+
 static clpool_status build(executable_t *executable, programs_t *programs, const request_t *request,
                            const char *kernels, clpool_error *error)
 {
@@ -231,6 +245,9 @@ static clpool_status build(executable_t *executable, programs_t *programs, const
     }
     executable->choice = *choice;
     executable->needs_alignment = compiled->selection.recipe.needs_alignment;
+    if (is_native_cpu(&programs->device->profile))
+        executable->least_image_seconds =
+            least_image_seconds(request->problem, &compiled->selection.recipe);
     executable->needs_scratch = choice->scratch_bytes > 0;
     return status == CLPOOL_OK ? status : FAIL(error, status, "%s", failure.message);
 }

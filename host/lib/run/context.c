@@ -48,6 +48,7 @@ static clpool_status open_device(clpool_context *context, const clpool_context_p
     context->backend = context->image.backend ? context->image.backend : &compiled_backend;
     context->tuner.programs = &context->programs;
     TRY_CREATE(error, context->queue, clCreateCommandQueue, context->cl, context->device.id, 0);
+    context->shortcuts = shortcuts_open(context->cl, &context->device);
     return tuning_file_locate(params->tuning_file, context->programs.disk.folder,
                               context->tuner.file, error);
 }
@@ -82,6 +83,7 @@ void clpool_context_destroy(clpool_context **context)
     *context = NULL;
     if (atomic_fetch_sub(&old->references, 1) > 1)
         return;
+    shortcuts_release(&old->shortcuts);
     if (old->queue)
         clReleaseCommandQueue(old->queue);
     if (old->cl) {
@@ -99,6 +101,8 @@ cl_context clpool_context_cl(const clpool_context *context)
 
 cl_command_queue clpool_context_queue(const clpool_context *context)
 {
+    if (!context->queue_is_in_use)
+        ((clpool_context *)context)->queue_is_in_use = true;
     return context->queue;
 }
 

@@ -3,6 +3,7 @@
 
 #include "backend/backend.h"
 #include "fpga/runtime/image.h"
+#include "run/shortcuts.h"
 #include "tune/tune.h"
 
 #include <stdatomic.h>
@@ -12,6 +13,8 @@ struct clpool_context {
     clpool_device device;
     cl_context cl;
     cl_command_queue queue;
+    atomic_bool queue_is_in_use; /* by the caller, so a run must not overtake what is on it */
+    shortcuts_t shortcuts;
     programs_t programs;
     tuner_t tuner;
     image_t image;

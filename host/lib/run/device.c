@@ -67,6 +67,11 @@ static bool has_extension(query_t *q, const char *name)
     return strstr(all, name) != NULL;
 }
 
+bool device_has_extension(cl_device_id id, const char *name)
+{
+    return has_extension(&(query_t){id, CL_SUCCESS}, name);
+}
+
 /* OpenCL's embedded profile makes most of these optional. */
 static void query_shortfalls(query_t *q, clpool_profile *p)
 {

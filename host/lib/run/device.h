@@ -6,6 +6,9 @@
 /* Asks a device for its profile. */
 clpool_status device_describe(cl_device_id id, clpool_device *device, clpool_error *error);
 
+/* False, too, if the device does not answer. */
+bool device_has_extension(cl_device_id id, const char *name);
+
 /* Higher for a device that should be faster, judged by its kind. */
 int64_t device_merit(const clpool_profile *device);
 

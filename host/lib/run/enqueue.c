@@ -2,12 +2,9 @@
 #include "base/numbers.h"
 #include "run/buffers.h"
 #include "run/image2d.h"
-#include "run/plan.h"
+#include "run/launch.h"
 
 #include <inttypes.h>
-
-/* A wait list this short is extended on the stack. */
-#define SHORT_WAIT_LIST 31
 
 clpool_status plan_batch(const clpool_plan *plan, int64_t given, int64_t *batch,
                          clpool_error *error)
@@ -92,67 +89,16 @@ static clpool_status choose_executable(const clpool_plan *plan, const tensors_t 
     return CLPOOL_OK;
 }
 
-/* Runs after the last user of the plan's own scratch, on whichever queue that was. */
-static clpool_status launch_on_own_scratch(clpool_plan *plan, const executable_t *executable,
-                                           launch_t launch, clpool_error *error)
-{
-    cl_event waits[SHORT_WAIT_LIST + 1];
-    cl_event marker = NULL;
-    if (launch.wait_count > SHORT_WAIT_LIST) {
-        TRY(CALL_CL(error, clEnqueueMarkerWithWaitList, launch.queue, launch.wait_count,
-                    launch.wait_list, &marker));
-        launch.wait_count = 1;
-        launch.wait_list = &marker;
-    }
-    for (cl_uint i = 0; i < launch.wait_count; i++)
-        waits[i] = launch.wait_list[i];
-    if (plan->scratch_free)
-        waits[launch.wait_count++] = plan->scratch_free;
-    cl_event *const callers_event = launch.event;
-    cl_event done;
-    launch.wait_list = launch.wait_count ? waits : NULL;
-    launch.scratch = plan->scratch;
-    launch.scratch_is_reused = plan->scratch_user == executable;
-    plan->scratch_user = NULL;
-    launch.event = &done;
-    const clpool_status status = executable_launch(executable, &launch, error);
-    if (marker)
-        clReleaseEvent(marker);
-    TRY(status);
-    if (plan->scratch_free)
-        clReleaseEvent(plan->scratch_free);
-    plan->scratch_free = done;
-    plan->scratch_user = executable;
-    /* Another queue may only wait on an event whose own queue has been flushed. */
-    TRY(CALL_CL(error, clFlush, launch.queue));
-    if (callers_event) {
-        TRY(CALL_CL(error, clRetainEvent, done));
-        *callers_event = done;
-    }
-    return CLPOOL_OK;
-}
+typedef clpool_status launcher_t(clpool_plan *plan, const executable_t *executable, launch_t launch,
+                                 clpool_error *error);
 
-/* Work that has ended orders nothing. If it failed, waiting on it would fail all later work. */
-static void forget_finished_scratch_use(clpool_plan *plan)
-{
-    cl_int state;
-    if (plan->scratch_free &&
-        clGetEventInfo(plan->scratch_free, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                       NULL) == CL_SUCCESS &&
-        state <= CL_COMPLETE) {
-        clReleaseEvent(plan->scratch_free);
-        plan->scratch_free = NULL;
-        plan->scratch_user = state == CL_COMPLETE ? plan->scratch_user : NULL;
-    }
-}
-
-clpool_status plan_enqueue(clpool_plan *plan, const clpool_enqueue_params *params, int64_t images,
-                           clpool_error *error)
+static clpool_status check_and_launch(clpool_plan *plan, const clpool_enqueue_params *params,
+                                      int64_t images, launcher_t *launcher, clpool_error *error)
 {
     if (params->wait_count > 0 && !params->wait_list)
         return INVALID(error, "wait_count is %u, but wait_list is NULL", params->wait_count);
     launch_t launch = {
-        .queue = params->queue ? params->queue : plan->context->queue,
+        .queue = params->queue ? params->queue : clpool_context_queue(plan->context),
         .source = params->input,
         .target = params->output,
         .scratch = params->scratch,
@@ -173,19 +119,17 @@ clpool_status plan_enqueue(clpool_plan *plan, const clpool_enqueue_params *param
     const executable_t *executable;
     TRY(place_tensors(plan, params, &tensors, error));
     TRY(choose_executable(plan, &tensors, &executable, error));
-    const bool own_scratch = executable->needs_scratch && !params->scratch && plan->scratch;
-    if (executable->needs_scratch && !own_scratch)
+    if (executable->needs_scratch && (params->scratch || !plan->scratch))
         TRY(check_scratch(plan, params->scratch, &tensors, error));
     launch.source_offset = (cl_long)params->input_offset + plan->problem.crop_offset;
     launch.target_offset = (cl_long)params->output_offset;
+    return launcher(plan, executable, launch, error);
+}
 
-    pthread_mutex_lock(&plan->lock);
-    forget_finished_scratch_use(plan);
-    const clpool_status status = own_scratch
-                                     ? launch_on_own_scratch(plan, executable, launch, error)
-                                     : executable_launch(executable, &launch, error);
-    pthread_mutex_unlock(&plan->lock);
-    return status;
+clpool_status plan_enqueue(clpool_plan *plan, const clpool_enqueue_params *params, int64_t images,
+                           clpool_error *error)
+{
+    return check_and_launch(plan, params, images, launch_plan, error);
 }
 
 clpool_status clpool_enqueue(clpool_plan *plan, const clpool_enqueue_params *params,
@@ -196,4 +140,16 @@ clpool_status clpool_enqueue(clpool_plan *plan, const clpool_enqueue_params *par
     int64_t images;
     TRY(plan_batch(plan, params->batch, &images, error));
     return plan_enqueue(plan, params, images, error);
+}
+
+clpool_status clpool_execute(clpool_plan *plan, const clpool_enqueue_params *params,
+                             clpool_error *error)
+{
+    if (!plan || !params)
+        return INVALID(error, "clpool_execute: plan and params must not be NULL");
+    if (params->event)
+        return INVALID(error, "clpool_execute: event must be NULL, since the call itself waits");
+    int64_t images;
+    TRY(plan_batch(plan, params->batch, &images, error));
+    return check_and_launch(plan, params, images, launch_and_wait, error);
 }

@@ -59,6 +59,7 @@ static clpool_status create(clpool_context *context, const clpool_resolved *laye
     (*plan)->larger_image2d = params->larger_image2d;
     (*plan)->resolved = *layer;
     (*plan)->problem = *problem;
+    atomic_init(&(*plan)->slowdown, 1);
     pthread_mutex_init(&(*plan)->lock, NULL);
     const clpool_status status = prepare(*plan, params, error);
     if (status != CLPOOL_OK)

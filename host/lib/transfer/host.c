@@ -66,6 +66,9 @@ clpool_status run_on_host(clpool_plan *plan, const host_call_t *call, clpool_err
         !plan->context->device.profile.shares_host_memory ||
         !plan_takes_as_is(plan, &call->source) || !plan_takes_as_is(plan, &call->target))
         return run_in_pieces(plan, call, error);
+    if (plan->best.backend == &compiled_backend && plan_works_in_place(plan, &call->source) &&
+        plan_works_in_place(plan, &call->target))
+        return run_in_place(plan, &call->source, &call->target, error);
     transfer_t transfer = {.queue = plan->context->queue};
     const clpool_status status = transfer_finish(
         &transfer, transfer_start(&transfer, plan, &call->source, &call->target, error), error);

@@ -76,13 +76,17 @@ static bool is_lent(const clpool_plan *plan, const host_tensor_t *tensor)
            (uintptr_t)tensor_start(tensor) % (uintptr_t)lending_alignment(plan, tensor) == 0;
 }
 
+bool plan_works_in_place(const clpool_plan *plan, const host_tensor_t *tensor)
+{
+    return driver_works_in_place(plan->context) && !plan->best.needs_alignment &&
+           (uintptr_t)tensor->origin % (uintptr_t)tensor->element_size == 0;
+}
+
 bool plan_takes_as_is(const clpool_plan *plan, const host_tensor_t *tensor)
 {
     if (tensor_bytes(tensor) > plan->context->device.profile.max_buffer)
         return false;
-    return (driver_works_in_place(plan->context) && !plan->best.needs_alignment &&
-            is_lent(plan, tensor)) ||
-           tensor_can_be_copied(tensor);
+    return plan_works_in_place(plan, tensor) || tensor_can_be_copied(tensor);
 }
 
 cl_mem_flags buffer_flags(const clpool_plan *plan, const host_tensor_t *tensor, bool written)

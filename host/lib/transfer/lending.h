@@ -14,6 +14,9 @@ bool driver_works_in_place(clpool_context *context);
 /* Whether a tensor has no gaps, and is aligned in a buffer of its own. Any plan can take that. */
 bool tensor_can_be_copied(const host_tensor_t *tensor);
 
+/* Whether the plan's kernel runs on the tensor where it lies, at any address of its type. */
+bool plan_works_in_place(const clpool_plan *plan, const host_tensor_t *tensor);
+
 /* Whether a plan can take a tensor in one buffer, with the strides that it has. The answer is the
  * same at every address that suits the element type, so that addresses cannot change a result. */
 bool plan_takes_as_is(const clpool_plan *plan, const host_tensor_t *tensor);

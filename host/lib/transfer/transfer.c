@@ -1,6 +1,7 @@
 #include "transfer/transfer.h"
 
 #include "base/error.h"
+#include "run/launch.h"
 #include "transfer/lending.h"
 
 static void release_buffer(device_buffer_t *buffer)
@@ -56,11 +57,18 @@ static clpool_status read_target(transfer_t *transfer, const host_tensor_t *targ
     return check_cl(code, "clEnqueueUnmapMemObject", error);
 }
 
+static clpool_status prepare_buffers(transfer_t *transfer, const clpool_plan *plan,
+                                     const host_tensor_t *source, const host_tensor_t *target,
+                                     clpool_error *error)
+{
+    TRY(prepare_buffer(&transfer->target, plan, target, true, error));
+    return prepare_buffer(&transfer->source, plan, source, false, error);
+}
+
 clpool_status transfer_start(transfer_t *transfer, clpool_plan *plan, const host_tensor_t *source,
                              const host_tensor_t *target, clpool_error *error)
 {
-    TRY(prepare_buffer(&transfer->target, plan, target, true, error));
-    TRY(prepare_buffer(&transfer->source, plan, source, false, error));
+    TRY(prepare_buffers(transfer, plan, source, target, error));
     if (!transfer->source.lent && tensor_bytes(source) > 0) {
         TRY(CALL_CL(error, clEnqueueWriteBuffer, transfer->queue, transfer->source.memory, CL_FALSE,
                     0, (size_t)tensor_bytes(source), tensor_start(source), 0, NULL,
@@ -82,37 +90,47 @@ clpool_status transfer_start(transfer_t *transfer, clpool_plan *plan, const host
     return read_target(transfer, target, error);
 }
 
-/* Only an event tells of a command that failed after it was enqueued, and PoCL's clWaitForEvents()
- * does not always pass that on. */
-static cl_int outcome_of(cl_event event)
-{
-    cl_int state;
-    const cl_int code =
-        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    if (code != CL_SUCCESS)
-        return code;
-    return state > CL_COMPLETE ? clWaitForEvents(1, &event) : state;
-}
-
 clpool_status transfer_finish(transfer_t *transfer, clpool_status so_far, clpool_error *error)
 {
-    cl_int outcome = clFinish(transfer->queue);
-    for (cl_uint i = 0; i < transfer->event_count; i++) {
-        const cl_int own = outcome_of(transfer->events[i]);
-        outcome = outcome ? outcome : own;
+    const clpool_status status = finish_commands(transfer->queue, transfer->events,
+                                                 transfer->event_count, so_far ? NULL : error);
+    for (cl_uint i = 0; i < transfer->event_count; i++)
         clReleaseEvent(transfer->events[i]);
-    }
     transfer->event_count = 0;
     if (transfer->source.lent)
         release_buffer(&transfer->source);
     if (transfer->target.lent)
         release_buffer(&transfer->target);
-    TRY(so_far);
-    return check_cl(outcome, "the device's work", error);
+    return so_far ? so_far : status;
 }
 
 void transfer_release(transfer_t *transfer)
 {
     release_buffer(&transfer->source);
     release_buffer(&transfer->target);
+}
+
+clpool_status run_in_place(clpool_plan *plan, const host_tensor_t *source,
+                           const host_tensor_t *target, clpool_error *error)
+{
+    launch_t launch = {
+        .queue = plan->context->queue,
+        .set_pointer = plan->context->shortcuts.set_pointer,
+        .source_offset = plan->problem.crop_offset - view_extent(&source->view).begin,
+        .target_offset = -view_extent(&target->view).begin,
+        .batch = target->view.size[DIM_N],
+    };
+    if (launch.set_pointer) {
+        launch.source_address = tensor_start(source);
+        launch.target_address = tensor_start(target);
+        return launch_and_wait(plan, &plan->best, launch, error);
+    }
+    transfer_t lent = {0};
+    clpool_status status = prepare_buffers(&lent, plan, source, target, error);
+    launch.source = lent.source.memory;
+    launch.target = lent.target.memory;
+    if (status == CLPOOL_OK)
+        status = launch_and_wait(plan, &plan->best, launch, error);
+    transfer_release(&lent);
+    return status;
 }

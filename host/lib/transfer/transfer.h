@@ -30,4 +30,8 @@ clpool_status transfer_finish(transfer_t *transfer, clpool_status so_far, clpool
 
 void transfer_release(transfer_t *transfer);
 
+/* A whole transfer, for tensors that the plan works on in place (see lending.h). */
+clpool_status run_in_place(clpool_plan *plan, const host_tensor_t *source,
+                           const host_tensor_t *target, clpool_error *error);
+
 #endif

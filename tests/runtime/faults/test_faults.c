@@ -111,6 +111,16 @@ static clpool_status enqueue_twice(void)
     return status;
 }
 
+static clpool_status execute(void)
+{
+    clpool_plan *plan;
+    clpool_status status =
+        clpool_plan_create(test_context(), &given.desc, &given.params, &plan, &failure);
+    THEN(status, clpool_execute(plan, &given.job.enqueue, &failure));
+    clpool_plan_destroy(&plan);
+    return status;
+}
+
 static clpool_status save(const char *path, const void *bytes, size_t size)
 {
     FILE *file = fopen(path, "wb");
@@ -285,6 +295,7 @@ START_TEST(enqueueing_with_scratch_and_a_long_wait_list)
     given.params.profile = &wide;
     clEnqueueMarkerWithWaitList(test_context()->queue, 0, NULL, &given.earlier);
     fail_in_turn(enqueue_twice, false, 0);
+    fail_in_turn(execute, false, 0);
     assert_job_done(&given.job);
     clReleaseEvent(given.earlier);
     job_destroy(&given.job);

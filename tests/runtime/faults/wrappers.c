@@ -1,5 +1,6 @@
 /* A wrapper for each OpenCL call and each allocation of the library. It can fail, and it tells the
  * ledger what was taken or given back. A row names a function and the types of its parameters. */
+#include "backend/backend.h"
 #include "host/loader/signature.h"
 #include "ledger.h"
 
@@ -161,6 +162,23 @@ SPECIAL(open_memstream, FILE *, char **, size_t *)
 SPECIAL(pthread_create, int, pthread_t *, const pthread_attr_t *, thread_start, void *)
 {
     return ledger_call("pthread_create") ? EAGAIN : __real_pthread_create(d, c, b, last);
+}
+
+static set_pointer_t drivers_set_pointer;
+
+static cl_int set_pointer(cl_kernel kernel, cl_uint index, const void *address)
+{
+    return ledger_call("set_pointer") ? FAULT : drivers_set_pointer(kernel, index, address);
+}
+
+/* The library looks up that one function. */
+SPECIAL(clGetExtensionFunctionAddressForPlatform, void *, cl_platform_id, const char *)
+{
+    if (ledger_call("clGetExtensionFunctionAddressForPlatform"))
+        return NULL;
+    drivers_set_pointer =
+        __extension__(set_pointer_t) __real_clGetExtensionFunctionAddressForPlatform(b, last);
+    return drivers_set_pointer ? __extension__(void *) set_pointer : NULL;
 }
 
 SPECIAL(clCreateKernelsInProgram, cl_int, cl_program, cl_uint, cl_kernel *, cl_uint *)
