@@ -55,5 +55,7 @@ foreach(subject core kernels runtime cli python fpga fuzz package)
   endif()
 endforeach()
 
+add_subdirectory(bench/fit)
+
 # The longest test starts first.
 set_tests_properties(kernels/variants PROPERTIES COST 1000 TIMEOUT 2400)

@@ -130,6 +130,37 @@ START_TEST(later_plans_take_the_winner)
 }
 END_TEST
 
+/* A strip can have one of the two rows, or both. */
+START_TEST(each_tiling_of_a_cpu_variant_is_checked_and_timed)
+{
+    const clpool_desc desc = {.layout = CLPOOL_CHANNELS_LAST,
+                              .ndim = 4,
+                              .shape = {2, 3, 9, 20},
+                              .kernel = {2, 2},
+                              .stride = {1, 1}};
+    const clpool_plan_params params = {.kernels = "cpu_columns"};
+    int seen[3] = {0};
+    const clpool_tune_params tuning = {.seconds = 1000, .progress = count_outcomes, .user = seen};
+    clpool_tuned tuned;
+    ASSERT_OK(clpool_tune(context, &desc, &params, &tuning, &tuned, &failure));
+    ck_assert_int_eq(seen[CLPOOL_TIMED], 2);
+    ck_assert_str_eq(planned(&desc, params).defines, tuned.winner.choice.defines);
+}
+END_TEST
+
+START_TEST(a_winner_whose_variant_is_gone_is_passed_over)
+{
+    field f;
+    list_field(&layer, &f);
+    f.candidates[1] = (candidate_t){.variant = "gpu_retired"};
+    store(&f, 1, 4);
+    ASSERT_OK(clpool_tuning_file_check(context, &failure));
+    const clpool_choice choice = planned(&layer, gpu);
+    ck_assert_str_eq(choice.variant, f.candidates[0].variant);
+    ck_assert_ptr_null(strstr(choice.reason, TUNED));
+}
+END_TEST
+
 START_TEST(the_untuned_choice_is_timed_however_little_time_there_is)
 {
     int seen[3] = {0};
@@ -286,7 +317,7 @@ START_TEST(the_check_catches_a_wrong_result)
     ASSERT_FAILS(fixture_check(&fixture, &executable, &failure), CLPOOL_UNSUPPORTED,
                  "where it should have");
     executable_release(&executable);
-    fixture_release(&fixture);
+    fixture_destroy(&fixture);
 }
 END_TEST
 
@@ -315,6 +346,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_loop_test(tests, later_plans_take_the_winner, 0, 2);
+    tcase_add_test(tests, each_tiling_of_a_cpu_variant_is_checked_and_timed);
+    tcase_add_test(tests, a_winner_whose_variant_is_gone_is_passed_over);
     tcase_add_test(tests, the_untuned_choice_is_timed_however_little_time_there_is);
     tcase_add_test(tests, the_plan_option_tunes_once);
     tcase_add_test(tests, the_latest_winner_of_the_nearest_batch_counts_for_its_layer_alone);

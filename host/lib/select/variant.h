@@ -4,7 +4,7 @@
 
 #include "clpool/context.h"
 #include "resolve/problem.h"
-#include "select/cpu/work.h"
+#include "select/cpu_work.h"
 
 /* The boundary, in bytes, that an aligned tensor starts on. */
 #define TENSOR_ALIGNMENT 16
@@ -44,8 +44,8 @@ typedef struct variant variant_t;
 /* How a variant would run a problem. */
 typedef struct {
     const variant_t *variant;
-    double cost; /* estimated time, as a multiple of a copy of the same bytes */
-    int lanes;   /* CLPOOL_LANES */
+    double cost;     /* estimated time, as a multiple of a copy of the same bytes */
+    int lanes;       /* CLPOOL_LANES */
     cpu_work_t work; /* what a cpu variant's cost is the price of */
     /* It starts as the problem's. A variant may rewrite it, such as to merge two axes. */
     geometry_t geometry;

@@ -170,7 +170,7 @@ clpool_status fixture_create(fixture_t *f, programs_t *programs, const request_t
     return record_expected(f, request, kernels, error);
 }
 
-void fixture_release(fixture_t *f)
+void fixture_destroy(fixture_t *f)
 {
     const cl_mem buffers[] = {f->launch.source, f->launch.target, f->launch.scratch};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)

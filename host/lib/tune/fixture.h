@@ -15,10 +15,10 @@ typedef struct {
     unsigned char *expected, *found;
 } fixture_t;
 
-/* A fixture that failed can be released too. */
+/* A fixture that failed can be destroyed too. */
 clpool_status fixture_create(fixture_t *fixture, programs_t *programs, const request_t *request,
                              const char *kernels, clpool_error *error);
-void fixture_release(fixture_t *fixture);
+void fixture_destroy(fixture_t *fixture);
 
 /* Fails unless the executable gives the generic kernel's results. */
 clpool_status fixture_check(fixture_t *fixture, const executable_t *executable,

@@ -121,7 +121,7 @@ static clpool_status find_winner(search_t *search, const clpool_tune_params *par
     const clpool_status status = fixture_create(&search->fixture, search->tuner->programs,
                                                 search->request, search->kernels, error);
     const int best = status == CLPOOL_OK ? time_candidates(search, params, start, tuned) : -1;
-    fixture_release(&search->fixture);
+    fixture_destroy(&search->fixture);
     TRY(status);
     if (best < 0)
         return FAIL(error, CLPOOL_UNSUPPORTED, "no candidate works on this device; %s: %s",

@@ -75,8 +75,8 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     recipe->tiling[SLOT_TILE_CHANNELS] = shared;
     recipe->tiling[SLOT_WIDEST_TILE] = widest;
     APPEND(recipe->defines, " -DCLPOOL_TILE_VECTORS=%d -DCLPOOL_SEGMENTS=%d -DCLPOOL_LONG_SUMS=%d",
-           request->specialised ? divide_up(greater(widest, shared), lanes) : most_vectors, segments,
-           problem_taps(problem) / segments > LONGEST_PLAIN_SUM);
+           request->specialised ? divide_up(greater(widest, shared), lanes) : most_vectors,
+           segments, problem_taps(problem) / segments > LONGEST_PLAIN_SUM);
     plan_parts(request, recipe, pixels * divide_up(g->channels, shared));
     count_work(request, segments, recipe);
     return true;

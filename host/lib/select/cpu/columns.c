@@ -76,8 +76,9 @@ static void count_work(const request_t *request, int planes, int rows, recipe_t 
     cpu_work_t *work = &recipe->work;
     work->loads = columns * vectors * inputs;
     work->split_loads = work->loads * split_share(request, recipe->lanes, g->source.w);
-    work->adds = columns * vectors * rows * (depth * (g->h.window - 1) + planes * (g->d.window - 1)) +
-                 sums * (g->w.stride - 1 + open_windows(g->w));
+    work->adds =
+        columns * vectors * rows * (depth * (g->h.window - 1) + planes * (g->d.window - 1)) +
+        sums * (g->w.stride - 1 + open_windows(g->w));
     work->local_loads = work->local_stores = sums * open_windows(g->w);
     work->results = target_rows(problem) * g->w.outputs * vectors;
     work->steps = steps * vectors * (1 + g->w.stride) + edges * (work->loads + sums);
@@ -87,8 +88,7 @@ static void count_work(const request_t *request, int planes, int rows, recipe_t 
     if (!is_buffered(request, g, channels))
         count_unstreamed(request, work, g->channels | channels);
     count_registers(request, work, steps * vectors * g->w.stride, SUMS_PER_ROW * planes * rows);
-    count_streams(request, work, inputs * g->w.stride,
-                  g->w.stride > 1 ? g->source.w : g->source.h);
+    count_streams(request, work, inputs * g->w.stride, g->w.stride > 1 ? g->source.w : g->source.h);
     /* A strip shares inputs with the next, and with the one that follows a whole sweep. */
     const double pixel_bytes = g->channels * size;
     const double loaded = columns * inputs * pixel_bytes;

@@ -11,6 +11,11 @@
 /* The streams that a core's prefetcher follows. */
 #define FOLLOWED_STREAMS 16
 
+/* The additions that a core works on at once, and the length of a chain of them that it can overlap
+ * with the next. */
+#define ADDS_IN_FLIGHT 4
+#define OVERLAPPED_ADDS 16
+
 static bool has_16_lanes(const request_t *request)
 {
     return request->device->vector_width >= 16;
@@ -85,7 +90,8 @@ void count_streams(const request_t *request, cpu_work_t *work, double streams, i
     if (streams > FOLLOWED_STREAMS)
         work->crowded_loads += work->loads * (1 - FOLLOWED_STREAMS / streams);
     work->conflicting_loads +=
-        work->loads * first_level_misses(request, footprint(streams, CACHE_LINE_BYTES, pitch_bytes));
+        work->loads *
+        first_level_misses(request, footprint(streams, CACHE_LINE_BYTES, pitch_bytes));
 }
 
 void count_registers(const request_t *request, cpu_work_t *work, double turns, int live)
@@ -93,6 +99,12 @@ void count_registers(const request_t *request, cpu_work_t *work, double turns, i
     const double spills = turns * greater(live - vector_registers(request), 0);
     work->local_loads += spills;
     work->local_stores += spills;
+}
+
+void count_chains(cpu_work_t *work, double chains, double length)
+{
+    if (chains < ADDS_IN_FLIGHT && length > OVERLAPPED_ADDS)
+        work->waits += work->adds * (ADDS_IN_FLIGHT / chains - 1) * (1 - OVERLAPPED_ADDS / length);
 }
 
 void count_unstreamed(const request_t *request, cpu_work_t *work, int64_t length)

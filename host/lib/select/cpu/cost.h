@@ -27,6 +27,9 @@ void count_streams(const request_t *request, cpu_work_t *work, double streams, i
 /* Counts the spills of a loop that keeps `live` vectors through each of its turns. */
 void count_registers(const request_t *request, cpu_work_t *work, double turns, int live);
 
+/* Says that `work->adds` form only so many independent chains at a time, each of `length`. */
+void count_chains(cpu_work_t *work, double chains, double length);
+
 /* Counts the target as unstreamed, unless runs of `length` targets are whole cache lines. */
 void count_unstreamed(const request_t *request, cpu_work_t *work, int64_t length);
 

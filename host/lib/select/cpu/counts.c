@@ -53,7 +53,7 @@ double mean_sources(const problem_t *problem, axis_t a)
 {
     const double targets = (double)targets_of(problem, a);
     if (a.adaptive)
-        return (a.size + a.outputs - 1.0) / targets;
+        return (a.size - 1.0 + a.outputs) / targets;
     /* The windows at each end lose a triangle of taps to zero padding. */
     const double before = axis_has_real_padding(a) ? 0 : (double)a.pad_begin / a.dilation;
     const double lost = before * (before / a.stride * a.dilation + 1);

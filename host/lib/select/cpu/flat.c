@@ -36,7 +36,8 @@ static void count_work(const request_t *request, double vectors, recipe_t *recip
                  vectors * divisors_vary * (masks + g->d.window);
     work->shuffles = vectors * (g->w.window - 1);
     work->results = work->steps = vectors;
-    count_registers(request, work, vectors, (1 + divisors_vary) * masks + g->h.window + g->w.window);
+    count_registers(request, work, vectors,
+                    (1 + divisors_vary) * masks + g->h.window + g->w.window);
     count_overlaps(request, work, g, 1);
 }
 

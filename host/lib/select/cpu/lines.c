@@ -1,11 +1,6 @@
 #include "cpu/lines.h"
 #include "select/cpu/cpu.h"
 
-/* In additions, apart from those named `times_`. */
-static const struct {
-    double row, load, height_sum, sliding_row, sliding_sum, width_sum, gather, bin, times_by_channels;
-} lines_costs = {25, 1.3, 2, 8, 4, 2, 30, 100, 1.5};
-
 /* Sizes of local memory, in sums. Lines stay in the first level of cache. */
 #define LONGEST_LINE 4096
 #define LARGEST_RING 196608
@@ -67,28 +62,37 @@ static int fewest_sources(const problem_t *problem, axis_t w, int tile_width)
            (last > 0);
 }
 
-/* For one plane, or one vector of channels. */
-static double estimate_cycles(const problem_t *problem, const geometry_t *g, bool sliding,
-                              double pixel_vectors)
+/* The taps that a gather, or a bin, is worth. */
+#define GATHER_TAPS 16
+#define DIRECT_TAPS 12 /* past these, a line is summed by levels */
+
+/* `lines` is the count of target rows, in all planes or vectors of channels. */
+static void count_work(const problem_t *problem, double lines, double pixel_vectors,
+                       recipe_t *recipe)
 {
-    const double sources = 1 + (problem->backward ? g->w.outputs : g->w.size) * pixel_vectors;
-    const double targets = 1 + (double)targets_of(problem, g->w) * pixel_vectors;
-    const double loads = lines_costs.load * sources_along(problem, g->d);
-    const double down =
-        sliding
-            ? g->h.stride * (lines_costs.sliding_row + sources * (lines_costs.sliding_sum + loads))
-            : sources * (lines_costs.height_sum + loads * sources_along(problem, g->h));
+    const geometry_t *g = &recipe->geometry;
+    const double sources = lines * (1 + source_count(problem, g->w) * pixel_vectors);
+    const double targets = lines * (1 + (double)targets_of(problem, g->w) * pixel_vectors);
+    const double rows = slides(problem) ? g->h.stride : mean_sources(problem, g->h);
     const bool steps_evenly = pixel_vectors >= 1 || g->w.stride <= (g->source.w == 1 ? 2 : 1);
-    double along = lines_costs.width_sum + lesser(g->w.window, 12); /* past that, by levels */
-    if (g->w.adaptive)
-        along = lines_costs.bin;
-    else if (!steps_evenly)
-        along += lines_costs.gather;
-    else if (pixel_vectors < 1 && g->source.w == 1 && g->w.stride == 1 && g->w.window <= 32)
-        along = lines_costs.width_sum + lesser(g->w.window, 4); /* by doubling */
-    return target_rows(problem) *
-           (lines_costs.row + down +
-            along * (sources > targets && !g->w.adaptive ? sources : targets));
+    const bool doubles = pixel_vectors < 1 && g->source.w == 1 && g->w.stride == 1;
+    const double taps = doubles ? bit_length(g->w.window) : lesser(g->w.window, DIRECT_TAPS);
+    const double along = (sources > targets ? sources : targets) * taps;
+    cpu_work_t *work = &recipe->work;
+    work->loads = sources * rows * mean_sources(problem, g->d);
+    work->local_stores = sources * (slides(problem) ? 3 * rows : 1) + targets;
+    work->local_loads = work->local_stores + along;
+    work->split_loads = pixel_vectors < 1 ? work->loads + along : 0;
+    work->adds = work->steps = work->loads + work->local_loads;
+    work->shuffles = g->w.adaptive || !steps_evenly ? targets * GATHER_TAPS * taps : 0;
+    work->results = targets;
+    work->loops = lines * (3 + rows);
+    work->placings = lines + (g->w.adaptive ? targets : 0);
+    work->jumps = pixel_vectors >= 1 && g->channels > recipe->lanes
+                      ? sources * lesser(g->h.stride + (g->h.outputs == 1) * g->h.size,
+                                         sources_along(problem, g->h))
+                      : 0;
+    work->unstreamed_bytes = (double)target_image_bytes(problem);
 }
 
 const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
@@ -144,11 +148,8 @@ const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
     APPEND(recipe->defines, " -DCLPOOL_SHORT_ROWS=%d -DCLPOOL_DEEP=%d",
            fewest_sources(problem, g->w, tile_width) * pixel < lanes, is_deep);
     plan_launch(request, recipe, planes * ceil_div(height, band_height));
-    /* Taking one vector of each pixel at a time reads memory out of order. */
-    const double passes =
-        by_channels ? lines_costs.times_by_channels * divide_up(g->channels, lanes) : g->channels;
-    recipe->work.adds = recipe->work.local_loads = passes * estimate_cycles(problem, g, sliding, (double)pixel / lanes);
-    recipe->work.unstreamed_bytes = (double)target_image_bytes(problem);
+    const double passes = by_channels ? divide_up(g->channels, lanes) : g->channels;
+    count_work(problem, passes * target_rows(problem), (double)pixel / lanes, recipe);
     set_cost(request, recipe);
     return NULL;
 }

@@ -34,8 +34,8 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     const double blocks = pixels * divide_up(g->channels, vectors * recipe->lanes);
     const double rows = mean_sources(problem, g->d) * mean_sources(problem, g->h);
     const double taps = rows * mean_sources(problem, g->w);
-    const double usual =
-        is_unrolled * (1 - edge_share(g->d, 1)) * (1 - edge_share(g->h, 1)) * (1 - edge_share(g->w, 1));
+    const double usual = is_unrolled * (1 - edge_share(g->d, 1)) * (1 - edge_share(g->h, 1)) *
+                         (1 - edge_share(g->w, 1));
     cpu_work_t *work = &recipe->work;
     work->loads = work->adds = blocks * vectors * taps;
     work->split_loads = work->loads * split_share(request, recipe->lanes, g->source.w);
@@ -43,6 +43,7 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     work->steps = blocks * (1 + taps);
     work->loops = (1 - usual) * blocks * (1 + rows);
     work->placings = pixels + (problem->backward && usual < 1 ? blocks * taps : 0);
+    count_chains(work, vectors, taps);
     count_unstreamed(request, work, g->channels);
     count_streams(request, work, blocks > pixels ? taps : rows,
                   blocks > pixels ? g->source.w : g->source.h);
@@ -65,7 +66,7 @@ const char *propose_cpu_pixels(const request_t *request, recipe_t *recipe)
     bind_small_window(request, recipe);
 
     recipe->lanes = lanes_within(request, g->channels);
-    const parameter_t parameters[] = {
-        block_lengths(request, divide_up(g->channels, recipe->lanes)), {{0}}};
+    const parameter_t parameters[] = {block_lengths(request, divide_up(g->channels, recipe->lanes)),
+                                      {{0}}};
     return propose_tiling(request, parameters, tile, recipe);
 }

@@ -1,11 +1,6 @@
 #include "cpu/planes.h"
 #include "select/cpu/cpu.h"
 
-/* In additions, apart from those named `times_`. */
-static const struct {
-    double unit, read, write, sum, find_taps, times_out_of_cache, times_forward;
-} planes_costs = {150, 5, 4, 2, 10, 1.5, 1.5};
-
 #define MOST_ELEMENTS 4096
 
 const char *propose_cpu_planes(const request_t *request, recipe_t *recipe)
@@ -28,16 +23,19 @@ const char *propose_cpu_planes(const request_t *request, recipe_t *recipe)
     double elements = inputs;
     double largest = inputs;
     double terms = 0;
-    double cycles = planes_costs.read * inputs + planes_costs.unit;
+    const double units = divide_up(recipe->geometry.channels, lanes);
+    cpu_work_t *work = &recipe->work;
     for (int dim = DIM_W; dim >= DIM_D; dim--) {
         const axis_t a = problem_axis(problem, dim);
         const double taps = sources_along(problem, a);
         elements *= (double)targets_of(problem, a) / (problem->backward ? a.outputs : a.size);
         largest = elements > largest ? elements : largest;
         terms += taps;
-        if (a.size > 1 || a.outputs > 1)
-            cycles += elements * (planes_costs.sum + taps) +
-                      planes_costs.find_taps * (double)targets_of(problem, a);
+        if (a.size > 1 || a.outputs > 1) {
+            work->local_loads += units * elements * taps;
+            work->local_stores += units * elements;
+            work->placings += units * (double)targets_of(problem, a);
+        }
     }
     if (largest > (double)capacity || capacity < lanes || terms > most_separable_terms(problem))
         return "a plane or a window is too large";
@@ -45,13 +43,16 @@ const char *propose_cpu_planes(const request_t *request, recipe_t *recipe)
     recipe->lanes = lanes;
     APPEND(recipe->defines, " -DCLPOOL_CAPACITY=%d", (int)capacity);
     plan_launch(request, recipe, recipe->geometry.channels);
-    /* Past this size, the planes outgrow the first level of cache. */
-    const double spill = largest > 384 ? planes_costs.times_out_of_cache : 1;
-    /* Memory is idle while this kernel sums, whereas its forward rivals keep memory busy. */
-    const double waits = problem->backward ? 1 : planes_costs.times_forward;
-    recipe->work.adds = recipe->work.local_loads = spill * waits * (cycles + planes_costs.write * elements) * recipe->geometry.channels /
-                 lanes;
-    recipe->work.unstreamed_bytes = (double)target_image_bytes(problem);
+    work->loads = work->split_loads = units * inputs;
+    work->results = units * elements;
+    work->shuffles = (work->loads + work->results) * (bit_length(lanes) - 1);
+    work->adds = work->steps = work->local_loads;
+    work->local_stores += work->loads;
+    work->jumps = recipe->geometry.channels;
+    work->unstreamed_bytes = (double)target_image_bytes(problem);
+    const double vector_bytes = lanes * problem_sum_size(problem);
+    count_rereads(request, work, work->local_stores * vector_bytes,
+                  PLANE_COPIES * largest * vector_bytes);
     set_cost(request, recipe);
     return NULL;
 }

@@ -28,8 +28,8 @@ static void count_work(const request_t *request, recipe_t *recipe)
     work->partial_results = outputs % recipe->lanes ? rows : 0;
     work->adds = work->loads - vectors + work->results * (g->w.window - 1);
     /* Each phase is picked from all of a step's vectors, and later windows shift it. */
-    work->shuffles = work->results * (g->w.stride * (g->w.stride - 1) +
-                                      greater(g->w.window - g->w.stride, 0));
+    work->shuffles =
+        work->results * (g->w.stride * (g->w.stride - 1) + greater(g->w.window - g->w.stride, 0));
     work->steps = work->results + rows * taps + edges * work->loads;
     work->loops = rows + edges * vectors * mean_sources(problem, g->d);
     work->placings = rows * (request->specialised ? edges : 1 + MOST_LAST_STEPS);

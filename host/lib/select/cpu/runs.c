@@ -4,6 +4,9 @@
 /* With more, cpu_channels fills its vectors as well, unless they divide one. */
 #define MOST_CHANNELS 7
 
+/* Those over whole chains and over single vectors, and the test for a last one. */
+#define LOOPS_PER_RUN 3
+
 static void count_work(const request_t *request, int pixel, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
@@ -19,9 +22,10 @@ static void count_work(const request_t *request, int pixel, recipe_t *recipe)
     work->shuffles = work->results * (bit_length(recipe->lanes / (is_together ? pixel : 1)) - 1);
     work->adds = work->loads + runs + work->shuffles;
     work->steps = runs;
-    work->loops = varies ? windows + runs : 0;
+    work->loops = request->specialised ? varies * (windows + runs) : windows + LOOPS_PER_RUN * runs;
     work->placings = windows / recipe->tiling[SLOT_UNIT_PLANES];
     work->unstreamed_bytes = (double)target_image_bytes(problem);
+    count_chains(work, 1, runs / windows);
     count_overlaps(request, work, g, mean_sources(problem, g->w));
 }
 

@@ -19,9 +19,9 @@ static bool estimate(const void *state, combination_t *combination)
     set_cost(search->request, &recipe);
     combination->cost = recipe.cost;
     /* Values that come to the same program and slots are one tiling. */
-    combination->kind = (int64_t)(hash_bytes(recipe.defines, strlen(recipe.defines)).low ^
-                                  hash_bytes(recipe.tiling, sizeof recipe.tiling).low ^
-                                  (uint64_t)recipe.lanes);
+    combination->kind =
+        (int64_t)(hash_bytes(recipe.defines, strlen(recipe.defines)).low ^
+                  hash_bytes(recipe.tiling, sizeof recipe.tiling).low ^ (uint64_t)recipe.lanes);
     return true;
 }
 
