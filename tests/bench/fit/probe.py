@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from ..adapters.opencl import arguments_of
 from ..cases import Case
 from ..tensors import Arena, mistake_in, poison
 
@@ -73,7 +72,7 @@ def device_of(site: Site) -> tuple[ctypes.CDLL, Arena, Arena]:
 def tilings_of(site: Site, case: Case) -> list[Tiling]:
     """Cheapest first. It needs no device."""
     library = library_of(site)
-    words = [word.encode() for word in arguments_of(case)]
+    words = [word.encode() for word in case.arguments]
     described = library.probe_describe(
         case.dtype.encode(),
         ctypes.c_bool(case.layout == "last"),

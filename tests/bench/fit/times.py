@@ -6,7 +6,7 @@ import os
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import repeat
 
 from ..cases import Case
@@ -60,7 +60,7 @@ class Timetable:
         )
 
     def times_of(self, case: Case) -> dict[str, Times]:
-        return self.layers.get(repr(astuple(case)), {})
+        return self.layers.get(" ".join(case.options), {})
 
     def left_to_time(self, cases: list[Case]) -> dict[Case, set[str]]:
         """Only times from one race compare, so a layer that lacks one has all taken again."""
@@ -86,7 +86,7 @@ class Timetable:
             while left and time.monotonic() < deadline:
                 case = next(iter(left))
                 times = pool.submit(race_both_sizes, self.site, case, left.pop(case)).result()
-                self.layers[repr(astuple(case))] = times
+                self.layers[" ".join(case.options)] = times
                 draft = self.path.with_suffix(".draft")
                 draft.write_text(json.dumps(self.layers, indent=1))
                 draft.replace(self.path)
