@@ -8,6 +8,7 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from .cases import Case
 from .markdown import number
 from .results import Results, Row
 from .runner import Runner, compile_ahead
-from .selection import chosen_benchmarks, chosen_cases
+from .selection import benchmarks_for, chosen_benchmarks, chosen_cases
 from .setting import CORES, Setting
 
 EXIT_UNFINISHED = 3
@@ -105,7 +106,8 @@ def main() -> int:
     if "compile" in names and args.torch_device == "cuda":
         print(f"torch.compile is compiling {len(left)} rows", file=sys.stderr)
         compile_ahead("compile", left, setting)
-    with closing(Runner(names, setting, *((3, 0.008) if args.quick else (5, 0.016)))) as runner:
+    sampling = (3, 0.008) if args.quick else (5, 0.010)
+    with closing(Runner(partial(benchmarks_for, args), setting, *sampling)) as runner:
         next_save = 0.0
         for row in timed_rows(runner, left.copy()):
             left.pop(0)

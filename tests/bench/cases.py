@@ -161,11 +161,16 @@ class Case:
     @property
     def options(self) -> list[str]:
         """As `clpool bench` takes them."""
-        words = [f"shape={joined(self.in_memory(self.shape))}", f"dtype={self.dtype}"]
+        words = [f"shape={joined(self.as_array(self.shape))}", f"dtype={self.dtype}"]
         words += ["channels-last"] * (self.layout == "last") + ["backward"] * self.backward
         words += self.arguments + ["binding=runtime"] * (self.binding == "runtime")
         parts = (word.partition("=") for word in words)
         return [f"--{name.replace('_', '-')}{equals}{value}" for name, equals, value in parts]
+
+    def as_array(self, shape: Sizes) -> Sizes:
+        if self.block:
+            return shape[0], shape[1] // self.block, *shape[2:], self.block
+        return self.in_memory(shape)
 
     def in_memory(self, shape: Sizes) -> Sizes:
         return (shape[0], *shape[2:], shape[1]) if self.layout == "last" else shape

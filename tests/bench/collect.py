@@ -100,7 +100,8 @@ def pool_in(operator: str, args: Any, output: Sizes) -> Case | None:
             return Case("", shape, bins=output)
         kernel = tuple(size // bins for size, bins in zip(shape[2:], output, strict=True))
         return windows(shape, output, kernel, kernel, (0,) * rank)
-    _, kernel, stride, pad, _, counts_pad = (*args, *(None, None, (), 0, False, True)[len(args) :])
+    defaults: list[Any] = [None, None, (), 0, False, True]
+    _, kernel, stride, pad, _, counts_pad = [*args, *defaults[len(args) :]]
     case = windows(shape, output, *(per_axis(v, rank) for v in (kernel, stride or kernel, pad)))
     return replace(case, divisor="include_pad") if counts_pad and any(case.pad) else case
 

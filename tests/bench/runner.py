@@ -1,10 +1,11 @@
 """Timing a case: each benchmark has a process, and each round takes a sample of each."""
 
 import statistics
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from .benchmarks import BASELINES, BENCHMARKS
+from .benchmarks import BENCHMARKS
 from .cases import Case
 from .process import TOO_SLOW, Worker, WorkerFailed
 from .setting import CORES, LONGEST_CLIFF_SECONDS, SLOW_CALL_SECONDS, Setting
@@ -51,7 +52,11 @@ def compile_ahead(name: str, cases: list[Case], setting: Setting) -> None:
 
 class Runner:
     def __init__(
-        self, names: list[str], setting: Setting, rounds: int, sample_seconds: float
+        self,
+        names: Callable[[Case], list[str]],
+        setting: Setting,
+        rounds: int,
+        sample_seconds: float,
     ) -> None:
         self.names, self.setting = names, setting
         self.rounds, self.sample_seconds = rounds, sample_seconds
@@ -112,10 +117,7 @@ class Runner:
 
     def variations(self, case: Case) -> dict[str, Case]:
         """What each benchmark runs, unless it leaves the case out."""
-        if case.is_cliff:
-            return {"floor": case, "clpool": case}
-        left_out = BASELINES if case.layer_set in ("unseen", "tuning") else []
-        varied = {name: BENCHMARKS[name].vary(case) for name in self.names if name not in left_out}
+        varied = {name: BENCHMARKS[name].vary(case) for name in self.names(case)}
         return {
             name: own if self.on_gpu else own.with_batch(BENCHMARKS[name].batch_on_cpu(own))
             for name, own in varied.items()
@@ -143,7 +145,7 @@ class Runner:
         if entries["clpool"].get("failed") == TOO_SLOW:
             entries["clpool"] = {"seconds": LONGEST_CLIFF_SECONDS, "stopped": True}
         # On a GPU, the smallest call is mostly a launch, which clpool pays for too.
-        launch = min(entries["empty"].get("samples", [0])) if self.on_gpu else 0
+        launch = min(entries.get("empty", {}).get("samples", [0])) if self.on_gpu else 0
         for entry in entries.values():
             if "samples" in entry:
                 median = paired_median(entry["samples"], entries["clpool"].get("samples", []))

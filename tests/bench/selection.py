@@ -5,11 +5,12 @@ from argparse import Namespace
 from dataclasses import replace
 from itertools import product
 
-from .benchmarks import BASELINES, CPU_PEERS, GPU_PEERS
+from .benchmarks import BASELINES, CPU_PEERS, GPU_PEERS, is_main
 from .cases import HALVES, Case, random_layers, sample, workloads
 from .cliffs import cliff_layers
 
 NARROW_TYPES = ["float16", "int8"]
+NARROW_BENCHMARKS = ["clpool", "floor", "float32", "onednn", "pytorch", "xnnpack"]
 
 
 def layers_of(name: str, args: Namespace) -> list[Case]:
@@ -61,3 +62,13 @@ def chosen_benchmarks(args: Namespace) -> list[str]:
         peers = [peer for peer in CPU_PEERS if not (args.quick and peer in BASELINES)]
     on_cpu = [] if args.torch_device else ["python", "host", "float32", "7x7", "last"]
     return ["clpool", "floor", "empty", *on_cpu, *args.also, *peers]
+
+
+def benchmarks_for(args: Namespace, case: Case) -> list[str]:
+    """The whole run saves time by leaving out some that no target needs."""
+    if case.is_cliff:
+        return ["floor", "clpool"]
+    if args.is_whole and not is_main(case):
+        return NARROW_BENCHMARKS
+    is_lean = args.is_whole and case.layer_set != "workloads"
+    return [name for name in chosen_benchmarks(args) if not (is_lean and name in BASELINES)]

@@ -4,7 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-CORES = len(os.sched_getaffinity(0))
+ALL_CORES = os.sched_getaffinity(0)
+CORES = len(ALL_CORES)
 SLOW_CALL_SECONDS = 0.1  # a peer that is this slow gets no trial, and one sample
 LONGEST_CLIFF_SECONDS = 2  # on all cores, after which the search for cliffs gives up on a call
 

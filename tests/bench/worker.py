@@ -14,7 +14,7 @@ from typing import Any
 
 from .adapters import BaseAdapter, Declined, Method
 from .cases import Case
-from .setting import SLOW_CALL_SECONDS, Setting
+from .setting import ALL_CORES, SLOW_CALL_SECONDS, Setting
 from .tensors import Arena, Array, mistake_in, poison
 
 PR_SET_PDEATHSIG = 1
@@ -106,6 +106,7 @@ class Session:
         return {"method": (self.method and self.method.name) or fastest}
 
     def compile(self, cases: list[Case]) -> Reply:
+        os.sched_setaffinity(0, ALL_CORES)  # Intel's runtime binds every caller to the first
         for case in cases:
             with suppress(Declined):
                 if not self.adapter.compile(case):

@@ -1,15 +1,17 @@
 """`clpool bench` and the benchmark suite's driver. No time is asserted."""
 
 import json
+import math
 import os
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from bench import cases, targets, tensors
+from bench import cases, cliffs, options, selection, summary, targets, tensors
 from bench.adapters import Method
 from bench.results import Row
 from bench.runner import paired_median
@@ -30,6 +32,10 @@ def suite(folder, words):
     command = [sys.executable, "-B", "-m", "bench", "--runtime", "pocl", "--quick"]
     command += ["--build", BUILD, "--output", folder, *words.split()]
     return subprocess.run(command, capture_output=True, text=True, cwd=TESTS)
+
+
+def row(case, **seconds):
+    return Row(case, {name: {"seconds": value} for name, value in seconds.items()})
 
 
 def test_one_layer_is_timed_beside_every_baseline():
@@ -129,19 +135,81 @@ def test_the_floor_writes_the_whole_output():
 
 
 def test_targets_are_judged_on_the_best_peer_of_each_row():
-    def row(name, **seconds):
-        entries = {key: {"seconds": value} for key, value in seconds.items()}
-        return Row(replace(PADDED, name=name), entries)
-
     rows = [
-        row("far_ahead", clpool=1, floor=0.5, empty=0.1, onednn=9, pytorch=8),
-        row("at_the_floor", clpool=1, floor=0.9, empty=0.1, pytorch=1),
-        row("behind", clpool=2, floor=1, empty=0.1, onnxruntime=1),
+        row(replace(PADDED, name="far_ahead"), clpool=1, floor=0.5, empty=0.1, onednn=9, pytorch=8),
+        row(replace(PADDED, name="at_the_floor"), clpool=1, floor=0.9, empty=0.1, pytorch=1),
+        row(replace(PADDED, name="behind"), clpool=2, floor=1, empty=0.1, onnxruntime=1),
     ]
     mean, allowance, launch = targets.evaluate("intel", rows)
     assert mean["average"] == pytest.approx(4 ** (1 / 3)) and not mean["met"]
     assert list(allowance["misses"]) == list(launch["misses"]) == [rows[2].case.label]
     assert all(verdict["met"] for verdict in targets.evaluate("intel", rows[:2]))
+
+
+def test_python_is_raced_with_the_cost_of_the_peers_calls_left_in():
+    unseen = replace(PADDED, layer_set="unseen", size="large")
+    lost = row(unseen, clpool=2, python=4, floor=1, onednn=1, pytorch=1.5)
+    lost.entries["onednn"]["call_seconds"] = 2
+    lost.entries["pytorch"]["call_seconds"] = 0.5
+    won = row(replace(unseen, name="won"), clpool=1, python=1, floor=1, onednn=8)
+    assert summary.figures("all", [lost, won, won])[2:8] == ["3.17", "8.00", "33%"] * 2
+    verdicts = targets.evaluate("intel", [lost, won])[:4]
+    assert [verdict["met"] for verdict in verdicts] == [False, True, False, False]
+    assert verdicts[2]["misses"] == verdicts[3]["misses"] == {unseen.label: 2}
+    assert "padded" in summary.losses([lost, won], 1) and "won" not in summary.losses([won], 1)
+
+
+def test_the_halves_share_no_layer_and_are_sampled_evenly():
+    def geometries(layers):
+        return {replace(cases.with_no_idle_settings(layer), name="") for layer in layers}
+
+    unseen, tuning, every = cases.unseen_layers(), cases.tuning_layers(), cases.network_layers()
+    assert len(unseen) + len(tuning) == len(geometries(every)) == len({c.name for c in every})
+    assert not geometries(unseen) & geometries(tuning + cases.workloads())
+    assert 0.45 < len(unseen) / len(every) < 0.55
+    few = cases.sample(unseen, 2)
+    assert few == cases.sample(unseen[::-1], 2) != cases.sample(unseen, 2, seed=2)
+    assert Counter(layer.window for layer in few) == {layer.window: 2 for layer in unseen}
+
+
+def test_the_whole_run_has_rows_for_every_target_of_the_main_table():
+    whole = selection.chosen_cases(options.parse(["--lanes", "8"]))
+    counts = Counter((case.layer_set, case.dtype) for case in whole if not case.is_cliff)
+    assert counts["workloads", "float32"] == 4 * len(cases.workloads())
+    assert counts["unseen", "float32"] == 2 * counts["unseen", "int8"] > 0
+    assert sum(case.is_cliff for case in whole) == 2000
+    assert len({case.label for case in whole}) == len(whole)
+    narrowed = selection.chosen_cases(options.parse(["--peers", "none"]))
+    assert {case.layer_set for case in narrowed} == {"workloads"}
+
+
+def test_the_search_for_cliffs_draws_large_layers_of_every_kind():
+    layers = cliffs.cliff_layers(500, 1)
+    assert layers[:9] == cliffs.cliff_layers(9, 1)
+    assert {layer.dtype for layer in layers} == set(cases.ELEMENT_BYTES)
+    for trait, kinds in {"rank": 3, "window": 5, "padding_mode": 3, "direction": 2}.items():
+        assert len({getattr(layer, trait) for layer in layers}) == kinds
+    adapter = Session("opencl", "clpool", Setting(BUILD, "Portable", "cpu", {})).adapter
+    for layer in layers:
+        assert layer.bytes >= 4e6 and math.prod(layer.output_shape) > 0
+        adapter.set_layer(layer)
+
+
+def test_a_cliffs_command_runs_the_layer_that_was_timed():
+    for layer in cliffs.cliff_layers(40, 2):
+        words = [word for word in layer.options if word != "--backward"]
+        command = [BUILD / "bin/clpool", "explain", "--json", *words]
+        report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+        assert report["output_shape"] == list(layer.as_array(layer.output_shape))
+
+
+def test_the_search_for_cliffs_finds_a_wrong_result():
+    case = replace(PADDED, shape=(9, 5, 400), binding="runtime", layer_set="cliffs")
+    session = Session("opencl", "clpool", Setting(BUILD, "Portable", "cpu", {}))
+    session.check_methods(case)
+    session.targets.tensor(case, case.shape, case.dtype)[4] += 1
+    with pytest.raises(Declined):
+        session.adapter.call("check_sample")
 
 
 def test_a_change_of_speed_within_a_round_does_not_skew_a_ratio():

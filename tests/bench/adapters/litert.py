@@ -76,9 +76,17 @@ def add_pool(case: Case, chain: Chain) -> None:
         [unit] * (case.rank == 1) + sizes
         for unit, sizes in zip((1, 1, 0), window_of(case), strict=True)
     )
-    padding = schema.Padding.SAME if case.ceil or any(pad) else schema.Padding.VALID
-    if any(pad) and case.divisor == "include_pad":
-        pads, padding = [0, *pad, 0], schema.Padding.VALID
+    plane, outputs = as_image(case.shape)[1:3], as_image(case.output_shape)[1:3]
+    axes = list(zip(plane, outputs, kernel, stride, pad, strict=True))
+    is_padded_first = any(pad) and case.divisor == "include_pad"
+    is_valid = not case.ceil and (is_padded_first or not any(pad))
+    is_same = not is_padded_first and all(
+        m == math.ceil(n / s) and p == max((m - 1) * s + k - n, 0) // 2 for n, m, k, s, p in axes
+    )
+    require(is_valid or is_same, "its padding is neither VALID nor SAME")
+    padding = schema.Padding.VALID if is_valid else schema.Padding.SAME
+    if is_padded_first:
+        pads = [0, *pad, 0]
         padded = tuple(n + 2 * p for n, p in zip(as_image(case.shape), pads, strict=True))
         chain.add("PAD", padded, [chain.constant([[p, p] for p in pads])], "PadOptions")
     window = {"filterHeight": kernel[0], "filterWidth": kernel[1], "padding": padding}
