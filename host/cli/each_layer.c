@@ -13,9 +13,8 @@ static bool describes_a_layer(const layer_options *o)
 
 static clpool_array_layer listed_layer(const layer_file *file, size_t index)
 {
-    clpool_array_layer layer = {.desc = file->layers[index].desc,
-                                .batch_axes = 1,
-                                .quirks = layer_file_quirks(file, index)};
+    clpool_array_layer layer = {
+        .desc = file->layers[index].desc, .batch_axes = 1, .quirks = file->details[index].quirks};
     clpool_resolved resolved;
     clpool_error error;
     require(clpool_resolve(&layer.desc, &resolved, &error), &error);
@@ -50,7 +49,7 @@ void for_each_layer(const command *self, const layer_options *options, char **op
             printf("%s== %s ==\n", i > 0 ? "\n" : "", name);
             fflush(stdout);
         }
-        json_t *result = act(&layer, layer_file_like(&file, i), user);
+        json_t *result = act(&layer, file.details[i].like, user);
         if (json) {
             json_t *named = allocated(json_pack("{ss}", "name", name));
             json_object_update_new(named, result);

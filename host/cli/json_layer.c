@@ -15,9 +15,8 @@ static const char *format_argument(const char *name, const json_t *value)
     return word;
 }
 
-/* `quirks` may be NULL. */
-static clpool_status parse_with_quirks(clpool_desc *desc, const char *like, json_t *args,
-                                       clpool_quirks *quirks, clpool_error *error)
+clpool_status parse_json_arguments(clpool_desc *desc, const char *like, json_t *args,
+                                   clpool_quirks *quirks, clpool_error *error)
 {
     const char **words =
         (const char **)allocated(calloc(json_object_size(args) + 1, sizeof *words));
@@ -31,12 +30,6 @@ static clpool_status parse_with_quirks(clpool_desc *desc, const char *like, json
     const clpool_status status = clpool_desc_parse(desc, like, words, error);
     free((void *)words);
     return status;
-}
-
-clpool_status parse_json_arguments(clpool_desc *desc, const char *like, json_t *args,
-                                   clpool_error *error)
-{
-    return parse_with_quirks(desc, like, args, NULL, error);
 }
 
 /* The number in [2] or "(2,)"; NULL for any other value. */
@@ -66,7 +59,7 @@ clpool_status parse_stored_arguments(clpool_desc *desc, const char *like, json_t
     const char *framework = clpool_framework_find(like);
     if (framework && strcmp(framework, "onnxruntime") == 0 && !json_object_get(args, "version"))
         json_object_set_new(current, "version", json_string("1.24"));
-    const clpool_status status = parse_with_quirks(desc, like, current, quirks, error);
+    const clpool_status status = parse_json_arguments(desc, like, current, quirks, error);
     json_decref(current);
     return status;
 }

@@ -64,14 +64,13 @@ static int read_shape(const json_t *object, const char *key, int64_t *shape, con
     return (int)json_array_size(sizes);
 }
 
-/* Puts a layer's arguments into a descriptor that has its tensor. */
-static clpool_status apply_arguments(const json_t *object, clpool_desc *desc, clpool_error *error)
+/* Puts a layer's arguments into a descriptor that has its tensor. `quirks` may be NULL. */
+static clpool_status apply_arguments(const layer_details *details, clpool_desc *desc,
+                                     clpool_quirks *quirks, clpool_error *error)
 {
-    clpool_resolved resolved;
     const clpool_status status =
-        parse_stored_arguments(desc, json_string_value(json_object_get(object, "like")),
-                               json_object_get(object, "args"), NULL, error);
-    return status == CLPOOL_OK ? clpool_resolve(desc, &resolved, error) : status;
+        parse_stored_arguments(desc, details->like, details->args, quirks, error);
+    return status == CLPOOL_OK ? clpool_resolve(desc, &(clpool_resolved){0}, error) : status;
 }
 
 static clpool_layout read_layout(const char *name, const char *place)
@@ -85,16 +84,17 @@ static clpool_layout read_layout(const char *name, const char *place)
     return CLPOOL_CHANNELS_LAST;
 }
 
-static clpool_desc read_desc(const json_t *object, const char *place)
+static clpool_desc read_desc(const json_t *object, layer_details *details, const char *place)
 {
     clpool_desc desc = {.layout = read_layout(optional_text(object, "layout", place), place)};
     desc.ndim = read_shape(object, "shape", desc.shape, place);
-    if (!json_is_object(json_object_get(object, "args")))
+    details->args = json_object_get(object, "args");
+    if (!json_is_object(details->args))
         fail("%s: \"args\" must be an object of the layer's arguments", place);
-    optional_text(object, "like", place);
+    details->like = optional_text(object, "like", place);
     clpool_error error;
     if (clpool_type_parse(required_text(object, "dtype", place), &desc.type, &error) != CLPOOL_OK ||
-        apply_arguments(object, &desc, &error) != CLPOOL_OK)
+        apply_arguments(details, &desc, &details->quirks, &error) != CLPOOL_OK)
         fail("%s: %s", place, error.message);
     return desc;
 }
@@ -114,68 +114,47 @@ static int read_bits(const json_t *object, clpool_type type, const char *place)
     return (int)json_integer_value(bits);
 }
 
-static clpool_fpga_layer read_layer(json_t *object, const char *path, size_t index)
-{
-    const char *place = formatted("%s: layers[%zu]", path, index);
-    check_keys(
-        object,
-        "name, shape, min_shape, dtype, bits, layout, like, args, input_stream, output_stream",
-        place);
-    clpool_fpga_layer layer = {.name = required_text(object, "name", place)};
-    place = formatted("%s: layer '%s'", path, layer.name);
-    layer.desc = read_desc(object, place);
-    layer.bits = read_bits(object, layer.desc.type, place);
-    layer.input_stream = optional_text(object, "input_stream", place);
-    layer.output_stream = optional_text(object, "output_stream", place);
-    return layer;
-}
-
-static const json_t *layer_object(const layer_file *file, size_t index)
-{
-    return json_array_get(json_object_get(file->root, "layers"), index);
-}
-
 clpool_status layer_file_resize(const layer_file *file, size_t index, const int64_t *shape,
                                 clpool_desc *desc, clpool_error *error)
 {
     const clpool_desc *listed = &file->layers[index].desc;
     *desc = (clpool_desc){.type = listed->type, .layout = listed->layout, .ndim = listed->ndim};
     memcpy(desc->shape, shape, sizeof desc->shape);
-    return apply_arguments(layer_object(file, index), desc, error);
+    return apply_arguments(&file->details[index], desc, NULL, error);
 }
 
-const char *layer_file_like(const layer_file *file, size_t index)
+static void read_range(const layer_file *file, size_t index, const json_t *object,
+                       const char *place)
 {
-    return json_string_value(json_object_get(layer_object(file, index), "like"));
-}
-
-clpool_quirks layer_file_quirks(const layer_file *file, size_t index)
-{
-    clpool_desc desc = file->layers[index].desc;
-    clpool_quirks quirks = {0};
-    parse_stored_arguments(&desc, layer_file_like(file, index),
-                           json_object_get(layer_object(file, index), "args"), &quirks, NULL);
-    return quirks;
-}
-
-static layer_range read_range(const layer_file *file, const json_t *object, const char *path,
-                              size_t index)
-{
-    const clpool_fpga_layer *layer = &file->layers[index];
+    const clpool_desc *largest = &file->layers[index].desc;
+    int64_t *min_shape = file->details[index].min_shape;
     const json_t *given = json_object_get(object, "min_shape");
-    const char *place = formatted("%s: layer '%s'", path, layer->name);
-    layer_range range = {0};
     const char *key = given && !json_is_null(given) ? "min_shape" : "shape";
-    bool within = read_shape(object, key, range.min_shape, place) == layer->desc.ndim;
+    bool within = read_shape(object, key, min_shape, place) == largest->ndim;
     for (int i = 0; i < CLPOOL_MAX_DIMS; i++)
-        within &= range.min_shape[i] <= layer->desc.shape[i];
+        within &= min_shape[i] <= largest->shape[i];
     if (!within)
         fail("%s: \"min_shape\" must have as many sizes as \"shape\", and none larger", place);
-    clpool_desc smallest;
     clpool_error error;
-    if (layer_file_resize(file, index, range.min_shape, &smallest, &error) != CLPOOL_OK)
+    if (layer_file_resize(file, index, min_shape, &(clpool_desc){0}, &error) != CLPOOL_OK)
         fail("%s, at its \"min_shape\": %s", place, error.message);
-    return range;
+}
+
+static void read_layer(const layer_file *file, size_t index, json_t *object, const char *path)
+{
+    const char *place = formatted("%s: layers[%zu]", path, index);
+    check_keys(
+        object,
+        "name, shape, min_shape, dtype, bits, layout, like, args, input_stream, output_stream",
+        place);
+    clpool_fpga_layer *layer = &file->layers[index];
+    layer->name = required_text(object, "name", place);
+    place = formatted("%s: layer '%s'", path, layer->name);
+    layer->desc = read_desc(object, &file->details[index], place);
+    layer->bits = read_bits(object, layer->desc.type, place);
+    layer->input_stream = optional_text(object, "input_stream", place);
+    layer->output_stream = optional_text(object, "output_stream", place);
+    read_range(file, index, object, place);
 }
 
 layer_file layer_file_read(const char *path)
@@ -192,11 +171,10 @@ layer_file layer_file_read(const char *path)
     if (file.count == 0)
         fail("%s: \"layers\" must be a list of at least one layer", path);
     file.layers = allocated(calloc(file.count, sizeof *file.layers));
-    file.ranges = allocated(calloc(file.count, sizeof *file.ranges));
+    file.details = allocated(calloc(file.count, sizeof *file.details));
     json_t *names = allocated(json_object());
     for (size_t i = 0; i < file.count; i++) {
-        file.layers[i] = read_layer(json_array_get(layers, i), path, i);
-        file.ranges[i] = read_range(&file, json_array_get(layers, i), path, i);
+        read_layer(&file, i, json_array_get(layers, i), path);
         if (json_object_get(names, file.layers[i].name))
             fail("%s: two layers are named '%s'", path, file.layers[i].name);
         json_object_set_new(names, file.layers[i].name, json_null());
@@ -208,7 +186,7 @@ layer_file layer_file_read(const char *path)
 void layer_file_release(layer_file *file)
 {
     free(file->layers);
-    free(file->ranges);
+    free(file->details);
     json_decref(file->root);
     *file = (layer_file){0};
 }

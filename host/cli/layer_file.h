@@ -12,24 +12,24 @@
 #include <clpool.h>
 #include <jansson.h>
 
+/* What the file says of a layer, beyond what an FPGA image needs. */
 typedef struct {
     int64_t min_shape[CLPOOL_MAX_DIMS]; /* the shape itself, unless it varies */
-} layer_range;
+    const char *like;                   /* the framework that it follows, or NULL */
+    json_t *args;
+    clpool_quirks quirks; /* the bugs of that framework that it meets */
+} layer_details;
 
 typedef struct {
     size_t count; /* at least 1 */
     clpool_fpga_layer *layers;
-    layer_range *ranges;
+    layer_details *details;
     json_t *root; /* owns the layers' strings */
 } layer_file;
 
 /* Each layer has a name of its own, and resolves. A failure names the file and the layer. */
 layer_file layer_file_read(const char *path);
 void layer_file_release(layer_file *file);
-
-/* The framework that a layer follows, or NULL, and the bugs of it that the layer meets. */
-const char *layer_file_like(const layer_file *file, size_t index);
-clpool_quirks layer_file_quirks(const layer_file *file, size_t index);
 
 /* A layer for another shape. Its arguments are read again, as a preset's pads follow the sizes. */
 clpool_status layer_file_resize(const layer_file *file, size_t index, const int64_t *shape,

@@ -76,7 +76,7 @@ static void add_range(layer_list *list, const layer_file *file, size_t index,
                       clpool_plan_params params)
 {
     const clpool_desc *largest = &file->layers[index].desc;
-    const int64_t *smallest = file->ranges[index].min_shape;
+    const int64_t *smallest = file->details[index].min_shape;
     if (memcmp(smallest, largest->shape, sizeof largest->shape) == 0)
         return;
     rng r = 0;

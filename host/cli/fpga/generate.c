@@ -70,7 +70,7 @@ static clpool_fpga_params params_of(const settings *s)
 static void refuse_ranges(const layer_file *file)
 {
     for (size_t i = 0; i < file->count; i++)
-        if (memcmp(file->ranges[i].min_shape + 1, file->layers[i].desc.shape + 1,
+        if (memcmp(file->details[i].min_shape + 1, file->layers[i].desc.shape + 1,
                    (CLPOOL_MAX_DIMS - 1) * sizeof(int64_t)) != 0)
             fail("layer '%s': an RTL core takes only the sizes that are listed, so only the batch "
                  "may vary in \"min_shape\". List each size as a layer, or use --vendor amd or "

@@ -15,7 +15,7 @@ static bool shrink(const layer_file *file, size_t index, int64_t amount, int64_t
     const int first = listed->layout == CLPOOL_CHANNELS_LAST ? 1 : 2;
     bool moved = false;
     for (int dim = first; dim < first + listed->ndim - 2; dim++) {
-        const int64_t room = shape[dim] - file->ranges[index].min_shape[dim];
+        const int64_t room = shape[dim] - file->details[index].min_shape[dim];
         shape[dim] -= amount < room ? amount : room;
         moved |= room > 0;
     }

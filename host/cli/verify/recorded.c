@@ -125,7 +125,7 @@ clpool_status recorded_layer(const recorded_case *recorded, clpool_desc *desc, c
         strchr(recorded->version, '.'))
         json_object_set_new(args, "version", json_string(recorded->version));
     json_object_update(args, recorded->args);
-    const clpool_status status = parse_json_arguments(desc, recorded->framework, args, error);
+    const clpool_status status = parse_json_arguments(desc, recorded->framework, args, NULL, error);
     json_decref(args);
     return status;
 }
