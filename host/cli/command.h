@@ -21,4 +21,10 @@ extern const command run_command;
 extern const command tune_command;
 extern const command verify_command;
 
+/* The subcommands of `clpool fpga`, whose rows are in fpga/fpga.c. */
+extern const command fpga_generate_command;
+extern const command fpga_compile_command;
+extern const command fpga_check_command;
+extern const command fpga_report_command;
+
 #endif

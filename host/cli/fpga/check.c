@@ -1,6 +1,5 @@
 /* clpool fpga check */
 #include "cli/device_options.h"
-#include "cli/fpga/fpga.h"
 #include "cli/fpga/sizes.h"
 #include "cli/report.h"
 #include "cli/verify/tally.h"

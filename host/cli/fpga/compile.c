@@ -1,6 +1,5 @@
 /* clpool fpga compile */
 #include "cli/device_options.h"
-#include "cli/fpga/fpga.h"
 #include "cli/output.h"
 #include "cli/report.h"
 

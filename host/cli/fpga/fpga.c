@@ -1,6 +1,4 @@
 /* clpool fpga */
-#include "cli/fpga/fpga.h"
-
 #include "cli/options.h"
 #include "cli/report.h"
 

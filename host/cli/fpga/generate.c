@@ -1,6 +1,5 @@
 /* clpool fpga generate */
 #include "cli/fpga/folder.h"
-#include "cli/fpga/fpga.h"
 #include "cli/fpga/sizes.h"
 #include "cli/options.h"
 #include "cli/report.h"

@@ -1,7 +1,6 @@
 /* clpool fpga report */
 #include "cli/report.h"
 #include "cli/fpga/folder.h"
-#include "cli/fpga/fpga.h"
 #include "cli/fpga/synthesis.h"
 #include "cli/fpga/tools.h"
 #include "cli/options.h"

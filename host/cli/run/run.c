@@ -93,19 +93,18 @@ static bool describe(const settings *s, const npy_tensor *input, run_summary *su
     return both_fortran;
 }
 
-typedef struct {
-    progress progress;
-    run_summary *summary;
-} run_watcher;
-
-static void on_progress(void *user, double done)
+static void on_progress(void *summary, double done)
 {
-    progress_update(&((run_watcher *)user)->progress, done);
+    progress_update(&((run_summary *)summary)->progress, done);
 }
 
-static void on_stand_in(void *user, const char *variant)
+static void on_stand_in(void *summary, const char *variant)
 {
-    run_summary_add_stand_in(((run_watcher *)user)->summary, variant);
+    json_t *names = ((run_summary *)summary)->stand_ins;
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (strcmp(json_string_value(json_array_get(names, i)), variant) == 0)
+            return;
+    json_array_append_new(names, json_string(variant));
 }
 
 /* Sets the summary's group, plan and times. */
@@ -130,17 +129,16 @@ static void pool(const settings *s, const npy_tensor *input, const output_file *
             &error);
     cleanup_catch_signals();
     const double planned = clock_seconds();
-    run_watcher watcher = {
-        {.files = {input->file, output->content}, .started = planned, .at_once = s->progress},
-        summary};
+    summary->progress = (progress){
+        .files = {input->file, output->content}, .started = planned, .at_once = s->progress};
     const clpool_run_params params = {
         .input = input->data,
         .output = target,
-        .progress = progress_is_needed(&watcher.progress) ? on_progress : NULL,
+        .progress = progress_is_needed(&summary->progress) ? on_progress : NULL,
         .stand_in = on_stand_in,
-        .user = &watcher};
+        .user = summary};
     const clpool_status status = clpool_group_run(summary->plan, &params, &error);
-    progress_end(&watcher.progress);
+    progress_end(&summary->progress);
     require(status, &error);
     summary->run_seconds = clock_seconds() - planned;
     summary->plan_seconds = planned - start;

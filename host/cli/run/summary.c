@@ -6,15 +6,6 @@
 #include "reference/reference.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-void run_summary_add_stand_in(run_summary *summary, const char *variant)
-{
-    for (size_t i = 0; i < json_array_size(summary->stand_ins); i++)
-        if (strcmp(json_string_value(json_array_get(summary->stand_ins, i)), variant) == 0)
-            return;
-    json_array_append_new(summary->stand_ins, json_string(variant));
-}
 
 /* The device with the largest share of the batch. */
 typedef struct {

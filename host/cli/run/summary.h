@@ -3,6 +3,7 @@
 #define CLI_RUN_SUMMARY_H
 
 #include "cli/fpga/simulator.h"
+#include "cli/progress.h"
 
 #include <clpool.h>
 #include <jansson.h>
@@ -16,11 +17,10 @@ typedef struct {
     clpool_group *group;
     clpool_group_plan *plan;
     json_t *stand_ins; /* the names of the variants that pieces ran in place of the plan's */
+    progress progress;
     double plan_seconds, run_seconds;
     simulated_cycles cycles;
 } run_summary;
-
-void run_summary_add_stand_in(run_summary *summary, const char *variant);
 
 /* Both warn of each device that failed. */
 void run_summary_print(const run_summary *summary, bool verbose);

@@ -116,6 +116,9 @@ int64_t spec_span(const spec_t *spec, int stage);
 int64_t spec_buffer_bytes(const spec_t *spec, int stage);
 int64_t spec_on_chip_bytes(const spec_t *spec);
 
+/* A model of the pipeline's area. */
+clpool_fpga_resources resources_of(const spec_t *spec);
+
 const char *padding_mode_name(int mode);
 const char *divisor_mode_name(int mode);
 

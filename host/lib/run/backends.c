@@ -1,7 +1,7 @@
 /* Which back end serves a request, and the variants that the back ends have. */
 #include "base/error.h"
 #include "build/source.h"
-#include "fpga/runtime/pipelines.h"
+#include "fpga/runtime/image.h"
 #include "run/context.h"
 #include "select/select.h"
 

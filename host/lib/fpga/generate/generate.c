@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "fpga/files.h"
 #include "fpga/generate/prefix.h"
-#include "fpga/generate/resources.h"
 #include "fpga/generate/streams.h"
 #include "fpga/layer_name.h"
 

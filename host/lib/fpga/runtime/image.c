@@ -3,8 +3,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "fpga/runtime/container.h"
-#include "fpga/runtime/pipelines.h"
-#include "fpga/runtime/rtl_kernel.h"
 
 #include <stdlib.h>
 #include <string.h>

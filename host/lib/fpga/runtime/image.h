@@ -30,6 +30,11 @@ typedef struct {
     const clpool_fpga_layer *(*layer)(const backend_t *backend, size_t index);
 } kernel_kind_t;
 
+extern const kernel_kind_t pipeline_kernels, rtl_kernel;
+
+/* With no image: the device compiles general-purpose pipelines, which take almost any layer. */
+extern const backend_t pipelines_backend;
+
 /* All NULL where there is no image. */
 typedef struct {
     cl_program program;

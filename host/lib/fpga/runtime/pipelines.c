@@ -1,8 +1,8 @@
-#include "fpga/runtime/pipelines.h"
-
+/* The back end of the pipelines in C. A launch is one tile of the layer's schedule. */
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/type.h"
+#include "fpga/runtime/image.h"
 #include "fpga/runtime/movers.h"
 
 #include <inttypes.h>

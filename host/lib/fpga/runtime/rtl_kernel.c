@@ -1,8 +1,9 @@
-#include "fpga/runtime/rtl_kernel.h"
-
+/* The back end of an image of RTL cores. It runs them through their memory-mapped kernel, on a
+ * board or in the caller's simulator. */
 #include "base/error.h"
 #include "base/numbers.h"
 #include "fpga/rtl_arguments.h"
+#include "fpga/runtime/image.h"
 #include "fpga/runtime/manifest.h"
 #include "fpga/runtime/simulation.h"
 

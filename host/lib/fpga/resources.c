@@ -1,8 +1,7 @@
 /* tests/fpga/test_area.py holds these counts to the kernels' LLVM IR. */
-#include "fpga/generate/resources.h"
-
 #include "base/numbers.h"
 #include "base/type.h"
+#include "fpga/spec.h"
 
 /* The loop's count, and two addresses at each end. */
 #define ADDRESS_BITS (5 * 64)
