@@ -2,6 +2,7 @@
 #include "cli/bench/benchmark.h"
 
 #include "reference/reference.h"
+#include "shape.h"
 
 #include <math.h>
 #include <string.h>
@@ -130,7 +131,7 @@ static cl_int8 plain_axis(const clpool_resolved *layer, int axis)
     if (axis < 0)
         return (cl_int8){{1, 1, 1, 1, 0, 0, 1}};
     const clpool_desc *desc = &layer->desc;
-    const int dim = axis + (desc->layout == CLPOOL_CHANNELS_LAST ? 1 : 2);
+    const int dim = shape_index_of_axis(desc, axis);
     const int size = (int)desc->shape[dim];
     const int pad_begin = (int)desc->pad_begin[axis];
     const bool pads_count = desc->divisor == CLPOOL_INCLUDE_PAD;

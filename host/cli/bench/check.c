@@ -2,6 +2,7 @@
 #include "cli/bench/benchmark.h"
 
 #include "reference/reference.h"
+#include "shape.h"
 
 #include <math.h>
 #include <string.h>
@@ -12,16 +13,11 @@
 #define TAPS_PER_VISIT 20 /* the cost of finding an element, as a number of taps */
 #define POISON 0xff       /* NaN in every float type */
 
-static int channel_dim(const clpool_desc *desc)
-{
-    return desc->layout == CLPOOL_CHANNELS_LAST ? desc->ndim - 1 : 1;
-}
-
 /* One channel of one image, with the strides of the whole tensors. */
 static clpool_resolved plane_of(const clpool_resolved *layer)
 {
     clpool_resolved plane = *layer;
-    const int channels = channel_dim(&layer->desc);
+    const int channels = shape_index_of_channels(&layer->desc);
     const int64_t planes = layer->desc.shape[0] * layer->desc.shape[channels];
     plane.desc.shape[0] = plane.desc.shape[channels] = 1;
     plane.output_shape[0] = plane.output_shape[channels] = 1;
@@ -41,7 +37,7 @@ double reference_cost(const clpool_resolved *layer)
 static const void *plane_in(const fixture *f, const fixture_tensor *tensor, tensor_layout layout,
                             int64_t plane)
 {
-    const int dim = channel_dim(&f->layer.desc);
+    const int dim = shape_index_of_channels(&f->layer.desc);
     const int64_t offset = plane / layout.shape[dim] * layout.strides[0] +
                            plane % layout.shape[dim] * layout.strides[dim];
     return (const char *)tensor->host + (size_t)offset * clpool_type_size(layout.type);
@@ -76,7 +72,8 @@ bool benchmark_check(benchmark *b)
     const fixture *f = b->fixture;
     const clpool_direction direction = f->params.direction;
     const clpool_resolved plane = plane_of(&f->layer);
-    const double planes = (double)(b->batch * f->layer.desc.shape[channel_dim(&plane.desc)]);
+    const double planes =
+        (double)(b->batch * f->layer.desc.shape[shape_index_of_channels(&plane.desc)]);
     const int64_t checks = (int64_t)fmin(planes, fmax(TAPS_TO_CHECK / reference_cost(&plane), 2));
     bool right = run_on_poison(b);
     for (int64_t i = 0; i < checks && right; i++) {

@@ -1,6 +1,7 @@
 /* A text picture of a layer's divisors: a grid of its edge windows, less the uniform middle. */
 #include "cli/explain/explain.h"
 #include "cli/report.h"
+#include "shape.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -12,7 +13,7 @@
 
 int64_t output_count(const clpool_resolved *layer, int axis)
 {
-    return layer->output_shape[axis + (layer->desc.layout == CLPOOL_CHANNELS_LAST ? 1 : 2)];
+    return layer->output_shape[shape_index_of_axis(&layer->desc, axis)];
 }
 
 /* The windows from one end that leave the input, and the first that does not. It stops counting

@@ -2,6 +2,7 @@
 #include "cli/explain/explain.h"
 #include "cli/layer_options.h"
 #include "reference/elements.h"
+#include "shape.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,11 +24,10 @@ static void print_overhangs(const clpool_resolved *layer)
 {
     const clpool_desc *desc = &layer->desc;
     const int rank = desc->ndim - 2;
-    const int64_t *sizes = desc->shape + (desc->layout == CLPOOL_CHANNELS_LAST ? 1 : 2);
     for (int axis = 0; axis < rank && layer->output_elements > 0; axis++) {
         const clpool_window last = clpool_window_of(layer, axis, output_count(layer, axis) - 1);
         const int64_t beyond =
-            last.first + (last.taps - 1) * desc->dilation[axis] + 1 - sizes[axis];
+            last.first + (last.taps - 1) * desc->dilation[axis] + 1 - input_size(desc, axis);
         if (beyond > desc->pad_end[axis])
             printf("          the last window overhangs the padded %s by %" PRId64 "\n",
                    axis_name(rank, axis), beyond - desc->pad_end[axis]);

@@ -2,6 +2,7 @@
 
 #include "cli/layer_options.h"
 #include "cli/report.h"
+#include "shape.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 static bool shrink(const layer_file *file, size_t index, int64_t amount, int64_t *shape)
 {
     const clpool_desc *listed = &file->layers[index].desc;
-    const int first = listed->layout == CLPOOL_CHANNELS_LAST ? 1 : 2;
+    const int first = shape_index_of_axis(listed, 0);
     bool moved = false;
     for (int dim = first; dim < first + listed->ndim - 2; dim++) {
         const int64_t room = shape[dim] - file->details[index].min_shape[dim];

@@ -4,6 +4,7 @@
 #include "cli/layer_options.h"
 #include "cli/report.h"
 #include "reference/reference.h"
+#include "shape.h"
 
 #include <inttypes.h>
 
@@ -63,7 +64,7 @@ static void print_layout(const run_summary *summary)
     const clpool_desc *desc = &summary->layer.desc;
     const bool last = desc->layout == CLPOOL_CHANNELS_LAST;
     printf("layout   %s, so %dD with C = %" PRId64, layout_name(desc->layout), desc->ndim - 2,
-           desc->shape[last ? desc->ndim - 1 : 1]);
+           desc->shape[shape_index_of_channels(desc)]);
     if (summary->is_blocked)
         fputs(" in each block of channels", stdout);
     else if (!summary->layout_given && summary->like)

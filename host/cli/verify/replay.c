@@ -4,6 +4,7 @@
 #include "cli/report.h"
 #include "reference/elements.h"
 #include "reference/reference.h"
+#include "shape.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -125,6 +126,6 @@ verdict replay(const replayer *r, const recorded_case *recorded, clpool_error *e
         return CASE_FAILED;
     /* Only now, since a framework's rules can depend on the channels: quantized PyTorch's do. */
     if (r->channels)
-        desc.shape[desc.layout == CLPOOL_CHANNELS_LAST ? desc.ndim - 1 : 1] = r->channels;
+        desc.shape[shape_index_of_channels(&desc)] = r->channels;
     return replay_passes(r, recorded, &desc, error);
 }

@@ -5,6 +5,7 @@
 #include "describe/parse.h"
 #include "describe/quirks.h"
 #include "resolve/steps.h"
+#include "resolve/view.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -64,12 +65,11 @@ static clpool_status find_output_shape(const call_t *call, clpool_array_layer *l
     TRY(resolve_input(&sized, error));
     TRY(resolve_windows(&sized.desc, error));
     TRY(resolve_output(&sized, error));
-    const int channel_dim = sized.desc.layout == CLPOOL_CHANNELS_LAST ? sized.desc.ndim - 1 : 1;
     clpool_shape *output = &layer->output;
     for (; output->ndim < call->batch_axes; output->ndim++)
         output->size[output->ndim] = layer->input.size[output->ndim];
     for (int i = 1; i < sized.desc.ndim; i++)
-        if (i == channel_dim || !call->choice[ROLE_DROP_AXES])
+        if (i == shape_index_of_channels(&sized.desc) || !call->choice[ROLE_DROP_AXES])
             output->size[output->ndim++] = sized.output_shape[i];
     return CLPOOL_OK;
 }

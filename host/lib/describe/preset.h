@@ -5,8 +5,8 @@
 #define CLPOOL_PRESET_H
 
 #include "base/error.h"
-#include "clpool/desc.h"
 #include "describe/value.h"
+#include "resolve/steps.h"
 
 /* What a parameter sets. */
 typedef enum {
@@ -198,7 +198,6 @@ static inline bool is_adaptive(const call_t *call)
 /* The RELEASE() that `version` names, or else the framework's default. */
 int release_of(const call_t *call);
 
-bool has_padding(const call_t *call);
 bool is_one_pixel(const call_t *call);
 
 /* Works out pads and output sizes by clpool's rules. A size below 1 is not refused here, since the

@@ -117,14 +117,6 @@ static clpool_status set_axis(const reading_t *r, role_t role, int axis, int64_t
     return claim(r, role, axis);
 }
 
-bool all_equal(const int64_t *numbers, int count, int64_t value)
-{
-    for (int i = 0; i < count; i++)
-        if (numbers[i] != value)
-            return false;
-    return true;
-}
-
 /* In a list, axis i begins at first + i * step, and ends `to_end` entries later. */
 typedef struct {
     int first, step, to_end;
@@ -135,7 +127,7 @@ static bool per_dim_spacing(const call_t *call, const numbers_t *list, int width
                             spacing_t *spacing)
 {
     const clpool_desc *desc = &call->desc;
-    const int channels = desc->layout == CLPOOL_CHANNELS_LAST ? desc->ndim - 1 : 1;
+    const int channels = shape_index_of_channels(desc);
     *spacing = (spacing_t){width * shape_index_of_axis(desc, 0), width, width - 1};
     return list->count == width * desc->ndim && all_equal(list->at, width, neutral) &&
            all_equal(list->at + width * channels, width, neutral);

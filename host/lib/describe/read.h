@@ -12,6 +12,4 @@ clpool_status read_argument(call_t *call, const parameter_t *parameter, slice_t 
 /* Whether a choice makes sense at this rank: NCHW does only at 2. */
 bool choice_fits_rank(const parameter_t *parameter, const choice_t *choice, int rank);
 
-bool all_equal(const int64_t *numbers, int count, int64_t value);
-
 #endif

@@ -264,8 +264,7 @@ clpool_status check_kernel(const problem_t *problem, const spec_t *spec, clpool_
         return UNSUPPORTED(error, "its type is %s, and the layer needs %s",
                            clpool_type_name((clpool_type)spec->type),
                            clpool_type_name(problem->type));
-    const bool streams = spec->ends.reads || spec->ends.writes;
-    if ((spec->column_lanes || streams) &&
+    if ((spec->column_lanes || has_stream(spec->ends)) &&
         !is_adjacent(problem, spec->column_lanes ? DIM_W : DIM_C))
         return UNSUPPORTED(error, "it takes channels-%s, and the layer's %s are not adjacent",
                            spec->column_lanes ? "first" : "last",

@@ -34,10 +34,11 @@ clpool_status rtl_tensor_scalars(const char *role, const view_t *view, int64_t o
 {
     const int64_t channels = view->size[DIM_C];
     if (channels > 1 && view->pitch[DIM_C] != 1)
-        return FAIL(error, CLPOOL_UNSUPPORTED,
-                    "the RTL needs each pixel's channels side by side, but the %s's are %" PRId64
-                    " elements apart: use channels last",
-                    role, view->pitch[DIM_C]);
+        return UNSUPPORTED(
+            error,
+            "the RTL needs each pixel's channels side by side, but the %s's are %" PRId64
+            " elements apart: use channels last",
+            role, view->pitch[DIM_C]);
     const int64_t element_size = (int64_t)clpool_type_size(type);
     static const int dims[RTL_LOOPS] = {DIM_W, DIM_H, DIM_D, DIM_N};
     int64_t run_bytes = channels * element_size;
@@ -58,10 +59,11 @@ clpool_status rtl_tensor_scalars(const char *role, const view_t *view, int64_t o
         travelled += (count - 1) * pitch;
     }
     if (!fits)
-        return FAIL(error, CLPOOL_UNSUPPORTED,
-                    "the %s is too large for the RTL's kernel: it takes sizes up to 2^30, and "
-                    "steps of under 2 GiB from one pixel to the next",
-                    role);
+        return UNSUPPORTED(
+            error,
+            "the %s is too large for the RTL's kernel: it takes sizes up to 2^30, and "
+            "steps of under 2 GiB from one pixel to the next",
+            role);
 
     const uint64_t byte_offset = (uint64_t)(offset * element_size);
     const int64_t pixel_beats = ceil_div(channels, lanes);

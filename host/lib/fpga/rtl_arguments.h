@@ -7,6 +7,7 @@
 
 #define RTL_KERNEL_NAME "clpool_kernel"
 #define RTL_LOOPS 4
+#define MAX_BEAT_BYTES 128 /* the widest AXI4 bus */
 
 /* Arguments 0 and 1 are the source and target buffers. Each of the rest is 32 bits. */
 #define RTL_BUFFER_COUNT 2

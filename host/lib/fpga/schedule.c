@@ -50,9 +50,8 @@ static int64_t count_tiles(const schedule_t *s)
 static clpool_status refuse_tiling(const schedule_t *whole, clpool_error *error)
 {
     static const char *const buffers[] = {"plane buffer", "line buffer", "pixel buffer"};
-    const bool streams = whole->spec.ends.reads || whole->spec.ends.writes;
     char rule[64] = "";
-    if (streams)
+    if (has_stream(whole->spec.ends))
         APPEND(rule, "a stream cannot be tiled");
     else
         APPEND(rule, "a layer can have at most %d tiles", MAX_TILES);
@@ -85,7 +84,7 @@ static clpool_status fit_counters(schedule_t *s, clpool_error *error)
             continue;
         s->is_whole = false;
         s->tile[dim] = min64(s->tile[dim], outputs_within_reach(&s->problem, dim));
-        if (s->tile[dim] == 0 || s->spec.ends.reads || s->spec.ends.writes)
+        if (s->tile[dim] == 0 || has_stream(s->spec.ends))
             return UNSUPPORTED(error, "its counters reach %d, and the layer needs %" PRId64,
                                NARROW_EXTENT, extent_of(&s->problem, dim));
     }
@@ -102,7 +101,7 @@ static clpool_status choose_tile(schedule_t *s, clpool_error *error)
         if (bins_overlap(problem_axis(&s->problem, DIM_D + stage), &s->spec, stage))
             s->tile[DIM_D + stage] = 1;
     TRY(fit_counters(s, error));
-    const int64_t most = s->spec.ends.reads || s->spec.ends.writes ? 1 : MAX_TILES;
+    const int64_t most = has_stream(s->spec.ends) ? 1 : MAX_TILES;
     for (;;) {
         s->model.tiles = count_tiles(s);
         if (s->model.tiles > most)
@@ -223,7 +222,7 @@ clpool_status schedule_best(const problem_t *problem, const spec_t *specs, size_
         return CLPOOL_OK;
     if (reasons[0])
         return UNSUPPORTED(error, "no FPGA kernel takes this layer:%s", reasons);
-    return UNSUPPORTED(
-        error, "the image has no %skernel %s", pipeline == ANY_PIPELINE ? "" : "such ",
-        ends.reads || ends.writes ? "between these streams" : "from memory to memory");
+    return UNSUPPORTED(error, "the image has no %skernel %s",
+                       pipeline == ANY_PIPELINE ? "" : "such ",
+                       has_stream(ends) ? "between these streams" : "from memory to memory");
 }

@@ -23,7 +23,7 @@ ends_t ends_of(const char *input_stream, const char *output_stream)
     ends_t ends = {input_stream != NULL, output_stream != NULL, 0};
     const char *const names[] = {input_stream ? input_stream : "",
                                  output_stream ? output_stream : ""};
-    if (ends.reads || ends.writes)
+    if (has_stream(ends))
         ends.tag = (int)(hash_strings(names, COUNT_OF(names)).low % (1U << TAG_BITS));
     return ends;
 }

@@ -83,6 +83,11 @@ typedef struct {
 ends_t ends_of(const char *input_stream, const char *output_stream);
 bool ends_equal(ends_t a, ends_t b);
 
+static inline bool has_stream(ends_t ends)
+{
+    return ends.reads || ends.writes;
+}
+
 /* Gives a spec the optional parts that version 1 always had, at full size. */
 void spec_add_optional_parts(spec_t *spec, int safe_distance, int divisor_bits);
 

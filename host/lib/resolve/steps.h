@@ -41,12 +41,22 @@ bool has_empty_window(const clpool_desc *desc);
 /* Whether some window has both taps that hold a value and taps that do not. */
 bool has_partial_window(const clpool_desc *desc);
 
-static inline bool any_set(const int64_t *values, int count)
+static inline bool all_equal(const int64_t *values, int count, int64_t value)
 {
     for (int i = 0; i < count; i++)
-        if (values[i] != 0)
-            return true;
-    return false;
+        if (values[i] != value)
+            return false;
+    return true;
+}
+
+static inline bool any_set(const int64_t *values, int count)
+{
+    return !all_equal(values, count, 0);
+}
+
+static inline bool has_pads(const clpool_desc *desc)
+{
+    return any_set(desc->pad_begin, CLPOOL_MAX_RANK) || any_set(desc->pad_end, CLPOOL_MAX_RANK);
 }
 
 #endif

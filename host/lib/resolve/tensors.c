@@ -73,13 +73,12 @@ clpool_status resolve_channel_blocks(clpool_resolved *layer, const clpool_desc *
     if (any_set(given->input_strides, desc->ndim) || any_set(given->output_strides, desc->ndim))
         return INVALID(error, "channel_block takes dense tensors. To give strides, describe the "
                               "tensors as channels-last, with an image for each block");
-    const int last = desc->ndim - 1;
-    const int64_t channels = desc->shape[desc->layout == CLPOOL_CHANNELS_LAST ? last : 1];
+    const int64_t channels = desc->shape[shape_index_of_channels(desc)];
     for (int axis = 0; axis < desc->ndim - 2; axis++)
         desc->shape[1 + axis] = input_size(desc, axis);
     layer->channel_blocks = ceil_div(channels, desc->channel_block);
     desc->shape[0] *= layer->channel_blocks;
-    desc->shape[last] = desc->channel_block;
+    desc->shape[desc->ndim - 1] = desc->channel_block;
     desc->layout = CLPOOL_CHANNELS_LAST;
     desc->channel_block = 0;
     memset(desc->input_strides, 0, sizeof desc->input_strides);

@@ -4,16 +4,6 @@
 
 #include <stdlib.h>
 
-int shape_index_of_axis(const clpool_desc *desc, int axis)
-{
-    return axis + (desc->layout == CLPOOL_CHANNELS_LAST ? 1 : 2);
-}
-
-int64_t input_size(const clpool_desc *desc, int axis)
-{
-    return desc->shape[shape_index_of_axis(desc, axis)];
-}
-
 static int dim_of_shape_index(const clpool_desc *desc, int index)
 {
     const int rank = desc->ndim - 2;

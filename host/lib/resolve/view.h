@@ -2,7 +2,7 @@
 #ifndef CLPOOL_VIEW_H
 #define CLPOOL_VIEW_H
 
-#include "clpool/desc.h"
+#include "host/shape.h"
 
 enum {
     DIM_N,
@@ -22,12 +22,6 @@ typedef struct {
 typedef struct {
     int64_t begin, end;
 } extent_t;
-
-/* The index into a descriptor's shape of spatial axis 0, 1 or 2. */
-int shape_index_of_axis(const clpool_desc *desc, int axis);
-
-/* The input's size along that axis. */
-int64_t input_size(const clpool_desc *desc, int axis);
 
 /* `shape` and `strides` are in the order of desc->layout. */
 view_t view_of(const clpool_desc *desc, const int64_t *shape, const int64_t *strides);

@@ -30,11 +30,6 @@ static clpool_status check_per_axis(const char *name, const int64_t *values, int
     return CLPOOL_OK;
 }
 
-static bool has_pads(const clpool_desc *desc)
-{
-    return any_set(desc->pad_begin, CLPOOL_MAX_RANK) || any_set(desc->pad_end, CLPOOL_MAX_RANK);
-}
-
 /* Where all bins are equal, this turns them into a kernel, which more variants take. */
 static clpool_status resolve_adaptive(clpool_desc *desc, int rank, clpool_error *error)
 {

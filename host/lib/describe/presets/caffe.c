@@ -19,7 +19,7 @@ static clpool_status rule(call_t *call, clpool_error *error)
     TRY(refuse_negative_pads(call, error));
     TRY(refuse_pads_of_kernel(call, error));
     /* A pad on either axis turns the check of the last window on for both. */
-    if (call->choice[ROLE_ROUNDING] == CLPOOL_CEIL && has_padding(call))
+    if (call->choice[ROLE_ROUNDING] == CLPOOL_CEIL && has_pads(&call->desc))
         round_outputs(call, CLPOOL_CEIL_DROP);
     return CLPOOL_OK;
 }

@@ -21,7 +21,7 @@ static clpool_status rule(call_t *call, clpool_error *error)
         return CLPOOL_OK;
 
     round_outputs(call, CLPOOL_FLOOR);
-    bool extended = has_padding(call);
+    bool extended = has_pads(&call->desc);
     bool no_output = false;
     for (int i = 0; i < call->rank; i++) {
         const bool added = ceil_adds_window(call->axes[i], desc->output_size[i]);

@@ -1,6 +1,5 @@
 /* ncnn. Its parameters go by their names in its source, or by their numbers in a .param file. */
 #include "describe/quirks.h"
-#include "resolve/steps.h"
 
 #define UNDEFINED "ncnn would leave its tensor: "
 
@@ -8,9 +7,9 @@
 static clpool_status same_rule(call_t *call, clpool_error *error)
 {
     clpool_desc *desc = &call->desc;
-    if (any_set(call->as_read.pad_begin, call->rank) || any_set(call->as_read.pad_end, call->rank))
+    if (has_pads(&call->as_read))
         return INVALID(error, "pad_mode 2 and 3 work the pads out, so none may be given");
-    for (int i = 0; i < call->rank && has_padding(call); i++)
+    for (int i = 0; i < call->rank && has_pads(&call->desc); i++)
         if (unclamped_same_total(call->axes[i], call->axes[i].kernel) < 0)
             return INVALID(error,
                            UNDEFINED "the stride leaves inputs over on axis %d, while another axis "

@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "base/type.h"
 #include "describe/quirks.h"
-#include "resolve/steps.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -39,7 +38,7 @@ static clpool_status specification_rule(call_t *call, clpool_error *error)
             round_outputs(call, CLPOOL_CEIL);
         return CLPOOL_OK;
     }
-    if (any_set(read->pad_begin, call->rank) || any_set(read->pad_end, call->rank))
+    if (has_pads(read))
         return INVALID(error, "pads and auto_pad cannot be used together");
     round_outputs(call, CLPOOL_FLOOR);
     return CLPOOL_OK;

@@ -12,7 +12,7 @@ static clpool_status rule(call_t *call, clpool_error *error)
     TRY(refuse_oversized_windows(call, error));
     if (call->desc.divisor == CLPOOL_EXCLUDE_PAD)
         return refuse_pads_of_span(call, error);
-    if (!has_padding(call))
+    if (!has_pads(&call->desc))
         call->desc.divisor = CLPOOL_EXCLUDE_PAD;
     return CLPOOL_OK;
 }

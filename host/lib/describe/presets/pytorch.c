@@ -1,7 +1,6 @@
 /* PyTorch. An integer tensor is a quantized one. */
 #include "base/type.h"
 #include "describe/quirks.h"
-#include "resolve/steps.h"
 #include "resolve/view.h"
 
 #include <inttypes.h>
@@ -24,8 +23,7 @@ static bool is_dense_channels_last(const call_t *call)
     clpool_resolved tensor = {.desc = call->desc};
     const clpool_desc *desc = &tensor.desc;
     resolve_input(&tensor, NULL);
-    int inner_to_outer[CLPOOL_MAX_DIMS] = {desc->layout == CLPOOL_CHANNELS_LAST ? desc->ndim - 1
-                                                                                : 1};
+    int inner_to_outer[CLPOOL_MAX_DIMS] = {shape_index_of_channels(desc)};
     for (int i = 0; i < call->rank; i++)
         inner_to_outer[call->rank - i] = shape_index_of_axis(desc, i);
     int64_t dense = 1;

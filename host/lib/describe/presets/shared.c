@@ -1,7 +1,6 @@
 /* Choices, output sizes and refusals that several frameworks have in common. */
 #include "base/numbers.h"
 #include "describe/preset.h"
-#include "resolve/steps.h"
 #include "resolve/view.h"
 
 #include <inttypes.h>
@@ -29,15 +28,10 @@ int release_of(const call_t *call)
                                                   : slice_trim(newest, strlen(newest)));
 }
 
-bool has_padding(const call_t *call)
-{
-    return any_set(call->desc.pad_begin, call->rank) || any_set(call->desc.pad_end, call->rank);
-}
-
 bool is_one_pixel(const call_t *call)
 {
     for (int i = 0; i < call->rank; i++)
-        if (call->desc.shape[shape_index_of_axis(&call->desc, i)] > 1)
+        if (input_size(&call->desc, i) > 1)
             return false;
     return true;
 }

@@ -1,7 +1,6 @@
 /* TensorFlow.js, on its cpu backend. */
 #include "base/numbers.h"
 #include "describe/quirks.h"
-#include "resolve/steps.h"
 
 static clpool_status rule(call_t *call, clpool_error *error)
 {

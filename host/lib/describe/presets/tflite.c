@@ -1,7 +1,6 @@
 /* TensorFlow Lite, which is now called LiteRT. */
 #include "base/type.h"
 #include "describe/quirks.h"
-#include "resolve/steps.h"
 
 #include <float.h>
 #include <math.h>

@@ -52,8 +52,7 @@ static clpool_desc rearranged(const clpool_desc *from, clpool_layout layout, int
     clpool_desc to = *from;
     to.layout = layout;
     to.ndim += added;
-    to.shape[layout == CLPOOL_CHANNELS_LAST ? to.ndim - 1 : 1] =
-        from->shape[from->layout == CLPOOL_CHANNELS_LAST ? from->ndim - 1 : 1];
+    to.shape[shape_index_of_channels(&to)] = from->shape[shape_index_of_channels(from)];
     for (int i = 0; i < to.ndim - 2; i++)
         to.shape[shape_index_of_axis(&to, i)] = i < added ? 1 : input_size(from, i - added);
     int64_t *const fields[] = {to.pad_begin, to.pad_end,     to.kernel,         to.stride,

@@ -90,7 +90,7 @@ static spec_t spec_for(const assignment_t *image, size_t layer, int pipeline,
         spec.movers = MOVERS_IN_DATAFLOW;
     else if (params->memory == CLPOOL_FPGA_MOVERS && !(spec.ends.reads && spec.ends.writes))
         spec.movers = MOVERS_AS_KERNELS;
-    if (spec.ends.reads || spec.ends.writes) /* a stream's order follows the layout alone */
+    if (has_stream(spec.ends)) /* a stream's order follows the layout alone */
         spec.column_lanes =
             given->desc.layout != CLPOOL_CHANNELS_LAST && !given->desc.channel_block;
     make_room_for_layer(&spec, problem, params);
@@ -156,9 +156,8 @@ static bool merge_kernel(assignment_t *image, size_t from, size_t to,
 {
     const spec_t *merged = &image->specs[from];
     spec_t grown = image->specs[to];
-    const bool streams = merged->ends.reads || merged->ends.writes;
     if (from == to || !ends_equal(merged->ends, grown.ends) ||
-        (streams && merged->column_lanes != grown.column_lanes))
+        (has_stream(merged->ends) && merged->column_lanes != grown.column_lanes))
         return false;
     for (size_t i = 0; i < image->layer_count; i++) {
         if (image->placements[i].kernel != from)
@@ -248,8 +247,7 @@ static clpool_status meet_budget(assignment_t *image, int64_t budget, clpool_err
         int *words = NULL;
         for (spec_t *spec = image->specs; spec < image->specs + image->spec_count; spec++) {
             total += spec_on_chip_bytes(spec);
-            for (int stage = 0; stage < STAGE_COUNT && !spec->ends.reads && !spec->ends.writes;
-                 stage++) {
+            for (int stage = 0; stage < STAGE_COUNT && !has_stream(spec->ends); stage++) {
                 if (spec->words[stage] > 1 && spec_buffer_bytes(spec, stage) > largest) {
                     largest = spec_buffer_bytes(spec, stage);
                     words = &spec->words[stage];

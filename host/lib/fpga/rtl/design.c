@@ -149,8 +149,8 @@ static clpool_status check_memory(const rtl_design_t *design, int64_t budget, cl
                 largest = alone.layers[0];
             }
         }
-    const clpool_status status = FAIL(
-        error, CLPOOL_UNSUPPORTED,
+    const clpool_status status = UNSUPPORTED(
+        error,
         "its buffers take %" PRId64 " bytes, which puts the cores past their budget of %" PRId64
         ", and a stream cannot be tiled. Raise --on-chip-bytes; or else the pipelines of "
         "--vendor amd or intel take it in tiles",

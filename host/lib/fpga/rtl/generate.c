@@ -24,9 +24,9 @@ static clpool_status check_params(const clpool_fpga_params *params, clpool_error
         return INVALID(error, "safe_distance guides a pipeline's compiler, and the RTL knows its "
                               "own RAMs' timing: leave it out");
     if (params->headroom != 0)
-        return FAIL(error, CLPOOL_UNSUPPORTED,
-                    "an RTL core takes only the sizes that are listed, so it has no headroom. List "
-                    "each size as a layer, or use --vendor amd or intel");
+        return UNSUPPORTED(
+            error, "an RTL core takes only the sizes that are listed, so it has no headroom. List "
+                   "each size as a layer, or use --vendor amd or intel");
     return CLPOOL_OK;
 }
 

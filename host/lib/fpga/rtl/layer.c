@@ -3,12 +3,12 @@
 #include "base/numbers.h"
 #include "base/type.h"
 #include "fpga/rtl/design.h"
+#include "fpga/rtl_arguments.h"
 #include "resolve/merge.h"
 
 #include <inttypes.h>
 
 #define DEFAULT_BEAT_BITS 512
-#define MAX_BEAT_BYTES 128    /* the widest AXI4 bus */
 #define MAX_OUTPUTS (1 << 24) /* along one axis; compiling it visits each */
 #define MAX_SCALES 4096
 

@@ -1,6 +1,7 @@
 #include "fpga/runtime/manifest.h"
 
 #include "base/error.h"
+#include "fpga/rtl_arguments.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,7 +11,6 @@
 #define MANIFEST_VERSION 1
 #define MAX_LINE_BYTES 2048
 #define MAX_LINE_WORDS 64
-#define MAX_BEAT_BYTES 128
 #define MAX_PROGRAM_DEVICES 256
 
 /* From struct axlf in XRT's xclbin.h. */
@@ -105,9 +105,9 @@ static clpool_status read_layer(const line_t *line, const listed_core_t *cores, 
     clpool_resolved resolved;
     TRY(clpool_resolve(&layer->given.desc, &resolved, error));
     TRY(problem_of(&resolved, false, &layer->problem, error));
-    view_t image = layer->problem.source;
-    image.size[DIM_N] = 1;
-    return view_elements(&image) > 0 ? CLPOOL_OK : INVALID(error, "the layer has no input");
+    return view_image_elements(&layer->problem.source) > 0
+               ? CLPOOL_OK
+               : INVALID(error, "the layer has no input");
 }
 
 static clpool_status check_version(const char *line, clpool_error *error)
@@ -116,10 +116,11 @@ static clpool_status check_version(const char *line, clpool_error *error)
     if (!line || strncmp(line, start, strlen(start)) != 0)
         return INVALID(error, "image.txt is not from `clpool fpga generate --vendor rtl`");
     if (strtol(line + strlen(start), NULL, 10) != MANIFEST_VERSION)
-        return FAIL(error, CLPOOL_UNSUPPORTED,
-                    "image.txt has version %.20s, and this library reads %d: generate and build "
-                    "the image again, or use the library that made it",
-                    line + strlen(start), MANIFEST_VERSION);
+        return UNSUPPORTED(
+            error,
+            "image.txt has version %.20s, and this library reads %d: generate and build "
+            "the image again, or use the library that made it",
+            line + strlen(start), MANIFEST_VERSION);
     return CLPOOL_OK;
 }
 

@@ -113,9 +113,8 @@ static clpool_status launch_tile(const executable_t *executable, int tile, const
 static clpool_status create_kernel(tiles_t *tiles, cl_program program, const spec_t *spec,
                                    clpool_error *error)
 {
-    cl_int code;
-    tiles->kernel = clCreateKernel(program, spec_name(spec).text, &code);
-    return check_cl(code, "clCreateKernel", error);
+    TRY_CREATE(error, tiles->kernel, clCreateKernel, program, spec_name(spec).text);
+    return CLPOOL_OK;
 }
 
 /* Some drivers finish compiling at a kernel's first launch, so that is made here, on no data. */
@@ -176,10 +175,11 @@ static clpool_status add_kernel(pipeline_image_t *image, const programs_t *progr
                                 const char *name, clpool_error *error)
 {
     if (spec_is_newer(name))
-        return FAIL(error, CLPOOL_UNSUPPORTED,
-                    "the image's kernel %s, of interface version %d, is from a newer clpool: use "
-                    "that library, or generate and build the image again",
-                    name, spec_version(name));
+        return UNSUPPORTED(
+            error,
+            "the image's kernel %s, of interface version %d, is from a newer clpool: use "
+            "that library, or generate and build the image again",
+            name, spec_version(name));
     spec_t *spec = &image->specs[image->count];
     if (!spec_parse(name, spec))
         return CLPOOL_OK;
