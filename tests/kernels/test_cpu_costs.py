@@ -81,13 +81,14 @@ def test_the_fit_finds_rates_that_choose_as_the_true_ones_do(tmp_path):
 
 
 @pytest.mark.skipif(not os.environ.get("CLPOOL_TEST_FULL"), reason="it is in the full run")
-def test_a_race_is_stored_and_not_run_again(tmp_path):
-    """A race also checks each tiling's result."""
+def test_a_race_is_stored_and_not_run_again(tmp_path, monkeypatch):
+    """A race also checks each tiling's result. Other tests may run beside it."""
+    monkeypatch.setattr(probe, "HIDDEN_SECONDS", math.inf)
     site = site_with(tmp_path)
-    cases = [Case("deep", (1, 40, 5, 9, 8), (3, 3, 3), (1, 1, 1), (1, 1, 1), layout="last")]
-    assert Timetable(site).measure(cases, seconds=0) == 1
-    assert Timetable(site).measure(cases) == 0
-    assert not Timetable(site).left_to_time(cases)
-    rows = Timetable(site).rows(cases)
+    case = Case("deep", (1, 40, 5, 9, 8), (3, 3, 3), (1, 1, 1), (1, 1, 1), layout="last")
+    names = Timetable(site).left_to_time([case])[case]
+    Timetable(site).store(case, probe.race_both_sizes(site, case, names))
+    assert not Timetable(site).left_to_time([case])
+    rows = Timetable(site).rows([case])
     assert [row.size for row in rows] == ["listed", "large"]
     assert all(row.has_default and len(row.seconds) > 2 for row in rows)

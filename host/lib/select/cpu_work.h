@@ -11,7 +11,7 @@
     KIND(shuffles)         /* between lanes */                                                   \
     KIND(results)          /* divided and stored */                                              \
     KIND(partial_results)  /* those of them that fill only part of a vector, or one lane */      \
-    KIND(split_loads)      /* loads of either kind that cross a cache line; see split_share() */ \
+    KIND(split_loads)      /* or stores, that cross a cache line; see split_share() */           \
     KIND(steps)            /* turns of a loop, tests, addresses and other scalar operations */   \
     KIND(loops)            /* entries into a loop that is not unrolled */                        \
     KIND(placings)         /* times that a target's taps or divisor are worked out */            \

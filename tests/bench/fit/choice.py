@@ -12,7 +12,7 @@ from .times import Timetable
 
 def default_over_best(cases: list[Case], setting: Setting) -> dict[str, float]:
     """By the row's label. Each case is timed anew, at its listed and its large size. One that has
-    a single tiling is left out."""
+    a single tiling, or that other processes kept disturbing, is left out."""
     with mock.patch.dict(os.environ):
         timetable = Timetable(open_site(setting)[0], "suite.json")
         timetable.layers.clear()

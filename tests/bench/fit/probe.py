@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -11,12 +12,15 @@ from pathlib import Path
 from ..cases import Case
 from ..tensors import Arena, mistake_in, poison
 
+CORES = os.sched_getaffinity(0)
 FLOOR = "floor"
 LARGE_BYTES = 96e6
 SAMPLE_SECONDS = 0.003
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 12
 STEADY = 1.08  # a round is steady if every sample is within this of its tiling's typical one
 HOPELESS = 2.5  # a tiling that twice takes this many times the fastest's time is not timed again
+# A race is void if other processes used this share of a core, beyond what the clock's ticks hide.
+MOST_OTHER_USE, HIDDEN_SECONDS = 0.1, 0.02
 
 Times = dict[str, float]  # by the tiling's name, and FLOOR
 
@@ -100,6 +104,15 @@ def typical(samples: list[float]) -> float:
     return sorted(samples)[len(samples) > 2]
 
 
+def other_seconds() -> float:
+    """Of CPU time, that this process's cores have given to others."""
+    cores = {f"cpu{core}" for core in CORES}
+    lines = [line.split() for line in Path("/proc/stat").read_text().splitlines()]
+    ticks = [[int(word) for word in line[1:9]] for line in lines if line[0] in cores]
+    busy = sum(sum(own) - own[3] - own[4] for own in ticks)  # less idling and waiting for disks
+    return busy / os.sysconf("SC_CLK_TCK") - time.process_time()
+
+
 def take_turns(library: ctypes.CDLL, timers: dict[str, Callable[..., float]]) -> Times:
     """Goes on until a whole round agrees with the typical times."""
     samples: dict[str, list[float]] = {name: [] for name in timers}
@@ -111,13 +124,13 @@ def take_turns(library: ctypes.CDLL, timers: dict[str, Callable[..., float]]) ->
         ratios = [samples[name][-1] / times[name] for name in timers]
         if rounds >= FEWEST_ROUNDS and max(ratios) < STEADY and min(ratios) > 1 / STEADY:
             break
-        limit = HOPELESS * min(time for name, time in times.items() if name != FLOOR)
+        limit = HOPELESS * min(times[name] for name in times if name != FLOOR)
         timers = {name: timers[name] for name in timers if rounds < 2 or times[name] < limit}
     return times
 
 
-def race(site: Site, case: Case, names: set[str]) -> Times:
-    """Checks each tiling's result, and then times them in turns."""
+def race(site: Site, case: Case, names: set[str]) -> Times | None:
+    """Checks each tiling's result, and then times them in turns. None if that was disturbed."""
     library, sources, targets = device_of(site)
     source = sources.tensor(case, case.source_shape, case.dtype)
     target = targets.tensor(case, case.target_shape, case.output_dtype)
@@ -129,12 +142,15 @@ def race(site: Site, case: Case, names: set[str]) -> Times:
         if mistake := mistake_in(case, source, target):
             raise RuntimeError(f"{case.label}: the result of {name} is wrong: {mistake}")
     timers[FLOOR] = library.probe_time_floor
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})  # or the caller can wake on a worker's core
+    start, others = time.monotonic(), other_seconds()
+    os.sched_setaffinity(0, {min(CORES)})  # or the caller can wake on a worker's core
     times = take_turns(library, timers)
-    os.sched_setaffinity(0, cores)
-    return times
+    os.sched_setaffinity(0, CORES)
+    allowed = MOST_OTHER_USE * (time.monotonic() - start) + HIDDEN_SECONDS
+    return times if other_seconds() - others <= allowed else None
 
 
-def race_both_sizes(site: Site, case: Case, names: set[str]) -> dict[str, Times]:
-    return {sized.size: race(site, sized, names) for sized in (case, case.enlarged(LARGE_BYTES))}
+def race_both_sizes(site: Site, case: Case, names: set[str]) -> dict[str, Times] | None:
+    listed = race(site, case, names)
+    large = listed and race(site, case.enlarged(LARGE_BYTES), names)
+    return {"listed": listed, "large": large} if listed and large else None

@@ -17,6 +17,7 @@ from .probe import FLOOR, Site, Tiling, Times, build, race_both_sizes, tilings_o
 FAR_VARIANT = 4
 FAR_TILING = 1.6  # likewise for its other tilings
 MOST_TILINGS = 4  # of one variant
+ATTEMPTS = 3  # at a race that other processes disturb
 SPAWN = multiprocessing.get_context("spawn")  # so that a process sees the device's environment
 
 
@@ -46,6 +47,10 @@ def likely(tilings: list[Tiling]) -> set[str]:
     return names
 
 
+def key_of(case: Case) -> str:
+    return " ".join(case.options)
+
+
 def unbind() -> None:
     """Intel's runtime would bind every process that compiles to the same core."""
     for name in ("DPCPP_CPU_PLACES", "DPCPP_CPU_CU_AFFINITY"):
@@ -60,7 +65,7 @@ class Timetable:
         )
 
     def times_of(self, case: Case) -> dict[str, Times]:
-        return self.layers.get(" ".join(case.options), {})
+        return self.layers.get(key_of(case), {})
 
     def left_to_time(self, cases: list[Case]) -> dict[Case, set[str]]:
         """Only times from one race compare, so a layer that lacks one has all taken again."""
@@ -83,14 +88,19 @@ class Timetable:
         deadline = time.monotonic() + seconds
         left = self.left_to_time(cases)
         with ProcessPoolExecutor(1, SPAWN) as pool:
-            while left and time.monotonic() < deadline:
-                case = next(iter(left))
-                times = pool.submit(race_both_sizes, self.site, case, left.pop(case)).result()
-                self.layers[" ".join(case.options)] = times
-                draft = self.path.with_suffix(".draft")
-                draft.write_text(json.dumps(self.layers, indent=1))
-                draft.replace(self.path)
+            for case in list(left) * ATTEMPTS:
+                if case not in left or time.monotonic() >= deadline:
+                    continue
+                if times := pool.submit(race_both_sizes, self.site, case, left[case]).result():
+                    self.store(case, times)
+                    del left[case]
         return len(left)
+
+    def store(self, case: Case, times: dict[str, Times]) -> None:
+        self.layers[key_of(case)] = times
+        draft = self.path.with_suffix(".draft")
+        draft.write_text(json.dumps(self.layers, indent=1))
+        draft.replace(self.path)
 
     def rows(self, cases: list[Case]) -> list[Row]:
         """With today's counts. Tilings that are no longer offered are left out."""

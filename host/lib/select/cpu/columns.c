@@ -88,7 +88,8 @@ static void count_work(const request_t *request, int planes, int rows, recipe_t 
     if (!is_buffered(request, g, channels))
         count_unstreamed(request, work, g->channels | channels);
     count_registers(request, work, steps * vectors * g->w.stride, SUMS_PER_ROW * planes * rows);
-    count_streams(request, work, inputs * g->w.stride, g->w.stride > 1 ? g->source.w : g->source.h);
+    count_streams(request, work, inputs * g->w.stride + planes * rows,
+                  g->w.stride > 1 ? g->source.w : g->source.h);
     /* A strip shares inputs with the next, and with the one that follows a whole sweep. */
     const double pixel_bytes = g->channels * size;
     const double loaded = columns * inputs * pixel_bytes;

@@ -5,6 +5,9 @@
 
 #define SHORT_BLOCK_VECTORS 4
 
+/* In a loop that is not unrolled: to find a tap on each axis, and whether it is new. */
+#define STEPS_PER_TAP 6
+
 /* A block has the vectors that half of the registers hold, or fewer. */
 static parameter_t block_lengths(const request_t *request, int vectors)
 {
@@ -38,11 +41,12 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
                          (1 - edge_share(g->w, 1));
     cpu_work_t *work = &recipe->work;
     work->loads = work->adds = blocks * vectors * taps;
-    work->split_loads = work->loads * split_share(request, recipe->lanes, g->source.w);
     work->results = blocks * vectors;
-    work->steps = blocks * (1 + taps);
+    work->split_loads =
+        (work->loads + work->results) * split_share(request, recipe->lanes, g->source.w);
+    work->steps = blocks * (1 + taps * (1 + (1 - usual) * STEPS_PER_TAP));
     work->loops = (1 - usual) * blocks * (1 + rows);
-    work->placings = pixels + (problem->backward && usual < 1 ? blocks * taps : 0);
+    work->placings = pixels + (problem->backward ? (1 - usual) * blocks * taps : 0);
     count_chains(work, vectors, taps);
     count_unstreamed(request, work, g->channels);
     count_streams(request, work, blocks > pixels ? taps : rows,
