@@ -87,7 +87,7 @@ need_rtl_tools() {
 
 # What `./dev bench` compares with, at the versions that are current when it is first run.
 need_peers() {
-    need_packages libclblast-dev python3-dev
+    need_packages libclblast-dev
     need_conda onednn 'onednn=*=omp_*'
     need_venv peers torch torchvision timm onnx onnxscript onnxruntime openvino ai-edge-litert \
         matplotlib

@@ -88,6 +88,17 @@ def timed_rows(runner: Runner, cases: list[Case]) -> Iterator[Row]:
         yield Row(case, runner.run(case))
 
 
+def add_choice(rows: list[Row], sets: list[str], setting: Setting) -> None:
+    """Each listed row, and its large one, gets the default's time over the best tiling's."""
+    from .fit.choice import default_over_best  # it needs NumPy, as --help does not
+
+    listed = [row.case for row in rows if row.case.layer_set in sets and row.case.size == "listed"]
+    ratios = default_over_best(listed, setting)
+    for row in rows:
+        if row.case.label in ratios:
+            row.entries["clpool"]["over_best"] = ratios[row.case.label]
+
+
 def main() -> int:
     args = options.parse()
     deadline = time.monotonic() + 60 * (args.minutes or float("inf"))
@@ -120,6 +131,9 @@ def main() -> int:
             if time.monotonic() > deadline:
                 break
 
+    if (args.is_whole or args.choice) and not left:
+        results.save(path)
+        add_choice(results.rows, ["unseen"] if args.is_whole else args.sets, setting)
     results.targets = targets.evaluate("gpu" if args.torch_device else args.runtime, results.rows)
     results.save(path)
     report = table.report(results, best)

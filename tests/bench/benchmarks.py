@@ -20,10 +20,16 @@ def whole_batch(case: Case) -> int:
     return case.shape[0]
 
 
-def bounded_batch(case: Case) -> int:
+def bounded_batch(case: Case, most_taps: int = MOST_TAPS) -> int:
     """Enough images to keep every core equally busy, and to take a fraction of a second."""
-    images = MOST_TAPS // case.with_batch(1).taps
+    images = most_taps // case.with_batch(1).taps
     return min(case.shape[0], max(images // CORES, 1) * CORES)
+
+
+def onednn_batch(case: Case) -> int:
+    """It has only its reference kernel for channels-first integers, at about 10 ns a tap."""
+    is_slow = "int" in case.dtype and case.layout == "first" and case.shape[1] > 1
+    return bounded_batch(case, MOST_TAPS // 64 if is_slow else MOST_TAPS)
 
 
 def separable_batch(case: Case) -> int:
@@ -94,6 +100,7 @@ BENCHMARKS = {
     "floor": Benchmark("opencl", "floor", vary=unchanged),
     "empty": Benchmark("opencl", "empty", vary=unchanged),
     "python": Benchmark("python", "clpool", vary=only(is_main)),
+    "enqueue": Benchmark("opencl", "enqueue", vary=only(is_small)),
     "host": Benchmark("opencl", "host", vary=only(is_small)),
     # clpool on a variation, timed beside it so that the ratio comes from the same moments.
     "float32": Benchmark("opencl", "clpool", vary=in_float32),
@@ -104,7 +111,7 @@ BENCHMARKS = {
     "replicate": padded("replicate"),
     "reflect": padded("reflect"),
     # The peers.
-    "onednn": Benchmark("onednn", "", bounded_batch, unchanged, environment=OPENMP),
+    "onednn": Benchmark("onednn", "", onednn_batch, unchanged, environment=OPENMP),
     "onnxruntime": Benchmark(
         "ort", "", separable_batch, environment={"ORT_DISABLE_TELEMETRY": "1"}
     ),

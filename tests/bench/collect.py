@@ -101,7 +101,7 @@ def pool_in(operator: str, args: Any, output: Sizes) -> Case | None:
         kernel = tuple(size // bins for size, bins in zip(shape[2:], output, strict=True))
         return windows(shape, output, kernel, kernel, (0,) * rank)
     defaults: list[Any] = [None, None, (), 0, False, True]
-    _, kernel, stride, pad, _, counts_pad = [*args, *defaults[len(args) :]]
+    _, kernel, stride, pad, _, counts_pad = list(args) + defaults[len(args) :]
     case = windows(shape, output, *(per_axis(v, rank) for v in (kernel, stride or kernel, pad)))
     return replace(case, divisor="include_pad") if counts_pad and any(case.pad) else case
 

@@ -81,6 +81,7 @@ def parse(words: list[str] | None = None) -> argparse.Namespace:
         metavar="N",
         help="unseen or tuning layers for each kind of window (default: 5; 0 is all)",
     )
+    add("--choice", action="store_true", help="also time the default against every tiling")
     add("--rows", default="", metavar="LIST", help="only layers whose names contain one of these")
     add("--random", type=count, metavar="N", help="N random layers of the kind that networks have")
     add("--cliffs", type=count, metavar="N", help="search for cliffs among N layers of every kind")

@@ -45,7 +45,7 @@ class Row:
         ]
 
 
-OWN_KINDS = ("clpool", "host", "floor", "empty")
+OWN_KINDS = ("clpool", "enqueue", "host", "floor", "empty")
 CLPOOL_ITSELF = [name for name, benchmark in BENCHMARKS.items() if benchmark.kind in OWN_KINDS]
 
 

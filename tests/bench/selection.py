@@ -60,7 +60,7 @@ def chosen_benchmarks(args: Namespace) -> list[str]:
         peers = [peer for peer in GPU_PEERS if peer != "cudnn" or args.torch_device == "cuda"]
     elif peers is None:
         peers = [peer for peer in CPU_PEERS if not (args.quick and peer in BASELINES)]
-    on_cpu = [] if args.torch_device else ["python", "host", "float32", "7x7", "last"]
+    on_cpu = [] if args.torch_device else ["python", "enqueue", "host", "float32", "7x7", "last"]
     return ["clpool", "floor", "empty", *on_cpu, *args.also, *peers]
 
 

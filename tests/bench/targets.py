@@ -73,8 +73,19 @@ def python_speedup(row: Row) -> float:
     return row.python_speedup(*BEST_CPU_PEER)
 
 
-def host_microseconds(row: Row) -> float:
-    return 1e6 * (row.seconds("host") - row.seconds("clpool"))
+def cost_of_host_pointers(name: str, function: str) -> Target:
+    return Target(
+        f"Small layers, microseconds that clpool_run adds to {function} (the median)",
+        lambda row: 1e6 * (row.seconds("host") - row.seconds(name)),
+        at_most=2,
+        applies=is_small,
+        on_average=True,
+        average=statistics.median,
+    )
+
+
+def over_best_tiling(row: Row) -> float:
+    return float(row.entries.get("clpool", {}).get("over_best", math.nan))
 
 
 def is_large_main(case: Case) -> bool:
@@ -161,14 +172,10 @@ ON_POCL = [
     )
 ]
 AGAINST_ITSELF = [
-    Target(
-        "Small layers, microseconds that clpool_run adds to clpool_enqueue (the median)",
-        host_microseconds,
-        at_most=2,
-        applies=is_small,
-        on_average=True,
-        average=statistics.median,
-    ),
+    Target("The default's time over the best tiling's", over_best_tiling, 0, 1.05, on_average=True),
+    Target("The default's time over the best tiling's", over_best_tiling, at_most=1.3),
+    cost_of_host_pointers("enqueue", "clpool_enqueue"),
+    cost_of_host_pointers("clpool", "clpool_execute"),
     Target(
         "Random layers of every kind, time over the floor's",
         over("floor"),

@@ -45,7 +45,15 @@ def test_one_layer_is_timed_beside_every_baseline():
     report = json.loads(done.stdout)
     assert report["output_shape"] == [5, 5, 6, 3]
     assert report["bytes"] == 4 * 15 * (99 + 30)
-    assert list(report["results"]) == ["clpool", "host", "generic", "plain", "floor", "empty"]
+    assert list(report["results"]) == [
+        "clpool",
+        "enqueue",
+        "host",
+        "generic",
+        "plain",
+        "floor",
+        "empty",
+    ]
     assert all("seconds" in result for result in report["results"].values())
 
 

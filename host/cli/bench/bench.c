@@ -67,8 +67,7 @@ static const char *reason_to_leave_out(const fixture *f, benchmark_kind kind,
     const int64_t units = clpool_context_device(f->context)->profile.compute_units;
     if (is_baseline(kind) && s->no_baselines)
         return "--no-baselines";
-    if (!clpool_context_capabilities(f->context).compiles && kind != BENCH_CLPOOL &&
-        kind != BENCH_HOST)
+    if (!clpool_context_capabilities(f->context).compiles && kind > BENCH_HOST)
         return "it is not in the image";
     if (is_baseline(kind) &&
         reference_cost(&f->layer) / (double)(f->layer.desc.shape[0] * units) > MAX_BASELINE_TAPS)
@@ -188,6 +187,7 @@ const command bench_command = {
     .usage = "(--shape SHAPE [--like FRAMEWORK NAME=VALUE...] | LAYERS.json) [OPTIONS]",
     .details = "Results are checked first. Times are medians, from the call to its completion:\n"
                "  clpool   the chosen kernel, on buffers that are on the device\n"
+               "  enqueue  the same, through clpool_enqueue() and clFinish()\n"
                "  host     the same, through host pointers\n"
                "  generic  clpool's kernel of last resort\n"
                "  plain    the usual kernel, in which a work-item sums each window\n"

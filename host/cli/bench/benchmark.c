@@ -5,8 +5,9 @@
 #define HELD_LAUNCHES 15
 
 const char *const benchmark_names[BENCH_KINDS] = {
-    [BENCH_CLPOOL] = "clpool", [BENCH_HOST] = "host",   [BENCH_GENERIC] = "generic",
-    [BENCH_PLAIN] = "plain",   [BENCH_FLOOR] = "floor", [BENCH_EMPTY] = "empty"};
+    [BENCH_CLPOOL] = "clpool",   [BENCH_ENQUEUE] = "enqueue", [BENCH_HOST] = "host",
+    [BENCH_GENERIC] = "generic", [BENCH_PLAIN] = "plain",     [BENCH_FLOOR] = "floor",
+    [BENCH_EMPTY] = "empty"};
 
 bool benchmark_create(benchmark *b, fixture *f, benchmark_kind kind)
 {
@@ -31,14 +32,17 @@ void benchmark_release(benchmark *b)
     b->kernel = NULL;
 }
 
+static clpool_enqueue_params buffers_of(const fixture *f, int64_t batch)
+{
+    return (clpool_enqueue_params){
+        .input = f->source.buffer, .output = f->target.buffer, .batch = batch};
+}
+
 static bool launch(benchmark *b, int64_t batch)
 {
     const fixture *f = b->fixture;
-    if (b->kind == BENCH_HOST)
-        return clpool_run(b->plan, f->source.host, f->target.host, batch, &b->error) == CLPOOL_OK;
     if (b->plan) {
-        const clpool_enqueue_params params = {
-            .input = f->source.buffer, .output = f->target.buffer, .batch = batch};
+        const clpool_enqueue_params params = buffers_of(f, batch);
         return clpool_enqueue(b->plan, &params, &b->error) == CLPOOL_OK;
     }
     size_t items = b->items;
@@ -55,15 +59,23 @@ static bool finish(benchmark *b)
     return cl_succeeded(clFinish(clpool_context_queue(b->fixture->context)), "clFinish", &b->error);
 }
 
-static bool launch_and_finish(void *state)
+static bool run_to_completion(void *state)
 {
     benchmark *b = state;
+    const fixture *f = b->fixture;
+    if (b->kind == BENCH_HOST)
+        return clpool_run(b->plan, f->source.host, f->target.host, b->batch, &b->error) ==
+               CLPOOL_OK;
+    if (b->kind == BENCH_CLPOOL) {
+        const clpool_enqueue_params params = buffers_of(f, b->batch);
+        return clpool_execute(b->plan, &params, &b->error) == CLPOOL_OK;
+    }
     return launch(b, b->batch) && finish(b);
 }
 
 double benchmark_time(benchmark *b, double seconds)
 {
-    return time_calls(launch_and_finish, b, seconds);
+    return time_calls(run_to_completion, b, seconds);
 }
 
 /* A running kernel would take the host's cores and caches, so the queue waits on a user event. */

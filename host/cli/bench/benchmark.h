@@ -6,6 +6,7 @@
 
 typedef enum {
     BENCH_CLPOOL,
+    BENCH_ENQUEUE, /* the same plan, through clpool_enqueue() and clFinish() */
     BENCH_HOST,    /* the same plan, through host pointers */
     BENCH_GENERIC, /* clpool's last resort */
     BENCH_PLAIN,   /* the usual kernel, for ordinary float32 forward layers only */

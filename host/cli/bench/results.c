@@ -54,6 +54,8 @@ static void print_row(const fixture *f, const bench_entry *entries, int kind)
     else
         printf(" %8.1f", (double)bytes_moved(f) / entry->seconds / 1e9);
     printf("  %s", entry->benchmark.method);
+    if (kind == BENCH_ENQUEUE)
+        printf(", through the queue");
     if (kind == BENCH_HOST)
         printf(", through host pointers");
     if (entry->benchmark.batch < f->layer.desc.shape[0])
