@@ -88,6 +88,9 @@ def test_deep_buffers_and_wide_sums(tmp_path):
         layer("deep planes", [1, 3, 9, 9, 53], dtype="uint8", tie="even", clamp_max=130, **same),
         layer("deep bins", [1, 7, 2100], dtype="int16", adaptive_output=2),
         layer("thin bins", [1, 7, 1], dtype="int16", adaptive_output=2, clamp_min=-9),
+        # Whole axes share an accumulator, whether they are cropped or lie outside uneven bins.
+        layer("cropped", [1, 5, 6, 3], dtype="int16", kernel=[3, 6], pad=[-1, 0]),
+        layer("whole planes", [1, 3, 4, 7, 3], dtype="int16", adaptive_output=[1, 1, 3]),
         layer("32-bit sums", [1, 200, 200, 1], dtype="int16", adaptive_output=1, **rescaled),
         layer("moving", [1, 300, 23], dtype="int8", padding_mode="replicate", **moving),
         layer("gaps", [1, 470, 2], dtype="int8", padding_mode="replicate", **gaps),
