@@ -23,6 +23,7 @@ HOPELESS = 2.5  # a tiling that twice takes this many times the fastest's time i
 MOST_OTHER_USE, HIDDEN_SECONDS = 0.1, 0.02
 
 Times = dict[str, float]  # by the tiling's name, and FLOOR
+Timers = dict[str, Callable[..., float]]
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,7 @@ def other_seconds() -> float:
     return busy / os.sysconf("SC_CLK_TCK") - time.process_time()
 
 
-def take_turns(library: ctypes.CDLL, timers: dict[str, Callable[..., float]]) -> Times:
+def take_turns(library: ctypes.CDLL, timers: Timers) -> Times:
     """Goes on until a whole round agrees with the typical times."""
     samples: dict[str, list[float]] = {name: [] for name in timers}
     for rounds in range(1, MOST_ROUNDS + 1):
@@ -134,7 +135,9 @@ def race(site: Site, case: Case, names: set[str]) -> Times | None:
     library, sources, targets = device_of(site)
     source = sources.tensor(case, case.source_shape, case.dtype)
     target = targets.tensor(case, case.target_shape, case.output_dtype)
-    timers = {t.name: partial(library.probe_time, t.index) for t in build(site, case, names)}
+    timers: Timers = {
+        t.name: partial(library.probe_time, t.index) for t in build(site, case, names)
+    }
     check(library, library.probe_load(source.ctypes, target.ctypes))
     for name, timer in timers.items() if case.size == "listed" else ():
         poison(target)

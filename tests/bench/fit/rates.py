@@ -15,10 +15,10 @@ COPY = "copied_bytes"  # its rate is held fixed, and so sets the unit
 CACHED_COPY = 0.3
 # The fit lowers the sum of three losses, and these weigh them: the time that a noisy choice loses,
 # the misfit of the times, and the distance from the usual rates.
-CHOICE_NOISE = 0.04
-MISFIT_WEIGHT = 0.5
+CHOICE_NOISE = 0.08
+MISFIT_WEIGHT = 1
 FLOOR_WEIGHT = 0.2  # of a large row's time over its floor, against the ratios within a row
-USUAL_WEIGHT = 0.05
+USUAL_WEIGHT = 0.1
 STEPS, STEP_SIZE, MOMENTUM = 600, 0.03, 0.9
 
 # Where the fit starts, and what it keeps to for work that the times say little about.
