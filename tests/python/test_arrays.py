@@ -17,7 +17,7 @@ from command_line import BUILD
 sys.path.insert(0, str(BUILD / "python"))
 
 import clpool  # noqa: E402
-from clpool import _native, _plan  # noqa: E402
+from clpool import _memory, _native, _plan  # noqa: E402
 
 # With the generic kernel and run-time binding, one program serves most of these tests.
 SHARED = {"binding": "runtime", "kernels": "generic"}
@@ -89,15 +89,17 @@ READ_ONLY_VIEWS = {
 def test_any_view_can_be_read(plan, name):
     view = (VIEWS | READ_ONLY_VIEWS)[name]
     x, dy = view(SHAPE), view(plan.output_shape)
-    assert_close(plan(x), pooled(x))
-    assert_close(plan.backward(dy), gradient(dy))
+    for _ in range(2):  # the second call repeats what the first worked out
+        assert_close(plan(x), pooled(x))
+        assert_close(plan.backward(dy), gradient(dy))
 
 
 @pytest.mark.parametrize("name", VIEWS)
 def test_any_view_can_be_written(plan, name):
     out = VIEWS[name](plan.output_shape)
     x = random()[: len(out)]
-    assert_close(plan(x, out=out), pooled(x))
+    for source in (x, x + 1):
+        assert_close(plan(source, out=out), pooled(source))
 
 
 def test_only_views_with_no_contiguous_run_are_copied(monkeypatch, plan):
@@ -158,6 +160,9 @@ def test_bad_shapes_are_refused(shape):
 
 def test_bad_tensors_are_refused(plan):
     x, y = random(), random(plan.output_shape)
+    plan(x), plan(x, out=y.copy())  # a call that differs from these must be checked anew
+    frozen = y.copy()
+    frozen.flags.writeable = False
     everywhere = np.lib.stride_tricks.as_strided(y, strides=(0,) * 4)
     for source, out, words in [
         (random((5, 3, 7, 6)), None, r"takes float32 \(4, 3, 7, 6\)"),
@@ -168,7 +173,9 @@ def test_bad_tensors_are_refused(plan):
         (x, y.astype("f2"), "float16"),
         (x, y.astype(">f4"), "native"),
         (x, np.broadcast_to(y, y.shape), "writable"),
+        (x, frozen, "writable"),
         (x, y.tolist(), "writable"),
+        (x.view("i4"), None, "int32"),
         (x, everywhere, "broadcast"),
         (x, x[:, :, :5, :5], "overlap"),
     ]:
@@ -188,6 +195,40 @@ def test_avg_pool_keeps_a_bounded_number_of_plans():
         assert_close(clpool.avg_pool(x, **WINDOW, **SHARED), pooled(x))
     kept = _plan.cached_plan.cache_info()
     assert (kept.hits, kept.currsize) == (1, _plan.CACHED_PLANS)
+
+
+def test_avg_pool_tells_apart_arguments_that_look_alike():
+    x = random()
+    for kernel in ([3, 2], np.array([3, 2], "i4")):
+        assert_close(clpool.avg_pool(x, kernel=kernel, stride=1, **SHARED), pooled(x))
+    for kernel in ([3, 2.5], [3, True], np.array([3, 2], "i4").view("f4")):
+        with pytest.raises(clpool.InvalidArgumentError, match="kernel"):
+            clpool.avg_pool(x, kernel=kernel, stride=1, **SHARED)
+
+
+def test_a_large_result_is_reused_only_when_no_view_of_it_is_left(monkeypatch):
+    monkeypatch.setattr(_memory, "RECYCLED_FROM", 1)
+    monkeypatch.setattr(_memory.Lease, "spares", {})
+    plan, x = clpool.Plan(SHAPE, np.float32, **WINDOW, **SHARED), random()
+    y = plan(x)
+    address, view = y.ctypes.data, memoryview(y[1:].T[::2])
+    del y
+    other = plan(x + 1)
+    assert_close(np.asarray(view), pooled(x)[1:].T[::2])
+    del view
+    assert len(_memory.Lease.spares) == 1
+    again = plan(x + 2)
+    assert again.ctypes.data == address and not _memory.Lease.spares
+    assert_close(again, pooled(x + 2))
+    assert_close(other, pooled(x + 1))
+
+
+def test_spare_memory_is_bounded(monkeypatch):
+    monkeypatch.setattr(_memory.Lease, "spares", {})
+    most = _memory.MOST_SPARE_BYTES
+    for size, kept in [(most // 2, 1), (most // 3, 2), (most // 4, 2), (most, 0)]:
+        _memory.array_maker((size,), _memory.BYTE)()
+        assert len(_memory.Lease.spares) == kept
 
 
 def test_a_plan_can_be_copied_and_pickled():

@@ -1,5 +1,6 @@
 """One-shot calls from Python and the command line: their binding, their bits, and exit."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -14,7 +15,7 @@ from command_line import clpool as command
 sys.path.insert(0, str(BUILD / "python"))
 
 import clpool  # noqa: E402
-from clpool import _plan  # noqa: E402
+from clpool import _native, _plan  # noqa: E402
 
 LAYER = {"kernel": 3, "stride": 1, "padding": "same_upper", "divisor": "exclude_pad"}
 OPTIONS = [f"--{name}={value}" for name, value in LAYER.items()]
@@ -43,6 +44,20 @@ def test_the_same_call_gives_the_same_bits_however_often_and_from_either_interfa
     np.save(tmp_path / "in.npy", x)
     command("run", "in.npy", "-o", "out.npy", *OPTIONS, cwd=tmp_path)
     assert np.load(tmp_path / "out.npy").tobytes() == first
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_only_an_integer_layer_is_specialised_by_use(monkeypatch, dtype):
+    bindings, create = [], _native.create_plan
+    monkeypatch.setattr(
+        _native, "create_plan", lambda *args: (bindings.append(args[3]), create(*args))[1]
+    )
+    monkeypatch.setattr(_plan, "perf_counter", itertools.count(0, 0.3).__next__)
+    _plan.cached_plan.cache_clear()
+    x = (random((2, 3, 20, 21)) * 20 + 128).astype(dtype)
+    results = {clpool.avg_pool(x, **LAYER).tobytes() for _ in range(20)}
+    assert len(results) == 1
+    assert bindings == (["one_shot", "specialised"] if dtype == "uint8" else ["one_shot"])
 
 
 def test_large_tensors_of_many_widths_share_a_program():

@@ -8,8 +8,8 @@ from __future__ import annotations
 import math
 import struct
 import sys
-from collections.abc import Callable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Hashable, Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,13 +19,9 @@ from ._contexts import context_for
 from ._errors import InvalidArgumentError, require
 from ._image2d import Image2D
 from ._layer import Quantization, Shape, Strides
+from ._memory import BYTE, RECYCLED_FROM, array_maker
 
 Operation = Callable[[Any], Any]
-
-ALIGNMENT = 64  # a cache line, and what JAX needs in order to adopt memory
-# NumPy's own threshold, in bytes. With small pages, the page faults of a new output take ten times
-# as long as the pooling.
-HUGE_PAGES_FROM = 4 << 20
 
 
 def dense_strides(shape: Shape, channels_innermost: bool) -> Shape:
@@ -47,6 +43,20 @@ def numpy_type(name: str) -> np.dtype[Any]:
 
 class Adapter:
     """The adapter for NumPy arrays. Those for other kinds override what differs."""
+
+    def forms(self, x: Any, out: Any) -> Hashable:
+        """All that decides how a call is run, or None. A plan repeats a call with equal forms
+        without any check but those made here."""
+        if x.__class__ is not np.ndarray:
+            return None
+        if out is None:
+            return x.shape, x.strides, x.dtype, x.flags.num
+        if out.__class__ is not np.ndarray:
+            return None
+        return (
+            x.shape, x.strides, x.dtype, x.flags.num,
+            out.shape, out.strides, out.dtype, out.flags.num,
+        )  # fmt: skip
 
     def as_array(self, x: Any) -> Any:
         """`x` in a form that has a shape and a dtype."""
@@ -72,16 +82,12 @@ class Adapter:
     def quantization(self, array: Any) -> Quantization:
         return None
 
-    def empty(
+    def maker(
         self, x: Any, shape: Shape, dtype: str, channels_innermost: bool, quantization: Quantization
-    ) -> Any:
-        element = numpy_type(dtype)
-        size = element.itemsize
-        block = np.empty(math.prod(shape) * size + ALIGNMENT, np.uint8)
-        strides = (
-            [size * step for step in dense_strides(shape, True)] if channels_innermost else None
-        )
-        return np.ndarray(shape, element, block, -_native.address(block) % ALIGNMENT, strides)
+    ) -> Callable[[], Any]:
+        """What makes a new array for the result."""
+        strides = dense_strides(shape, True) if channels_innermost else None
+        return array_maker(shape, numpy_type(dtype), strides)
 
     def context(self, x: Any) -> _native.Context | None:
         """Where the array lives, or None for host memory."""
@@ -173,9 +179,20 @@ class Jax(Adapter):
 
 
 class Torch(Adapter):
+    recycles = True  # the memory of large results
+
     def __init__(self) -> None:
         self.torch: Any = sys.modules["torch"]
         self.pre_dispatch = self.torch._C.DispatchKey.PreDispatch
+        self.forward_ad = self.torch.autograd.forward_ad
+
+    def forms(self, x: Any, out: Any) -> Hashable:
+        if self.readable(x) is not x or x.is_quantized:
+            return None
+        if out is None:
+            return x.shape, x.stride(), x.dtype
+        self.check_output(x, out)
+        return x.shape, x.stride(), x.dtype, out.shape, out.stride(), out.dtype
 
     def as_array(self, x: Any) -> Any:
         require(not x.is_nested, "a nested tensor has no one shape: pool each of its unbind()")
@@ -205,22 +222,24 @@ class Torch(Adapter):
         require(has_one, "a quantized tensor must have one scale, and not one for each channel")
         return array.q_scale(), array.q_zero_point()
 
-    def empty(
+    def maker(
         self, x: Any, shape: Shape, dtype: str, channels_innermost: bool, quantization: Quantization
-    ) -> Any:
+    ) -> Callable[[], Any]:
         """A float result must not be a view, or autograd would forbid changing it in place."""
-        element = getattr(self.torch, "q" + dtype if quantization else dtype)
+        torch, strides = self.torch, dense_strides(shape, channels_innermost)
+        element = getattr(torch, "q" + dtype if quantization else dtype)
         if quantization:
-            make = self.torch._empty_affine_quantized
-            out = make(shape, scale=quantization[0], zero_point=quantization[1], dtype=element)
-            out = out.as_strided(shape, dense_strides(shape, channels_innermost))
-        else:
-            strides = dense_strides(shape, channels_innermost)
-            out = self.torch.empty_strided(shape, strides, dtype=element, device="cpu")
-        size = out.numel() * out.element_size()  # under torch.compile, nbytes may raise
-        if size >= HUGE_PAGES_FROM:
-            _native.prefer_huge_pages(out.data_ptr(), size)
-        return out
+            scale, zero_point = quantization
+            return lambda: torch._empty_affine_quantized(
+                shape, scale=scale, zero_point=zero_point, dtype=element
+            ).as_strided(shape, strides)
+        make = partial(torch.empty_strided, dtype=element, device=x.device)
+        if not self.recycles or (size := math.prod(shape) * element.itemsize) < RECYCLED_FROM:
+            return partial(make, shape, strides)
+        make_bytes = array_maker((size,), BYTE)
+        return lambda: make((0,), (1,)).set_(
+            torch.from_numpy(make_bytes()).untyped_storage(), 0, shape, strides
+        )
 
     def run(self, plan: _native.Plan, x: Any, out: Any, batch: int) -> None:
         _native.run(plan, x.data_ptr(), out.data_ptr(), batch)
@@ -231,11 +250,10 @@ class Torch(Adapter):
         return Linear.apply(x, run, apply, transpose)
 
     def is_recorded(self, x: Any) -> bool:
-        torch = self.torch
-        return bool(
-            (x.requires_grad and torch.is_grad_enabled())
-            or torch.autograd.forward_ad.unpack_dual(x).tangent is not None
-        )
+        if x.requires_grad and self.torch.is_grad_enabled():
+            return True
+        dual = self.forward_ad
+        return dual._current_level >= 0 and dual.unpack_dual(x).tangent is not None
 
     def is_staged(self, x: Any) -> bool:
         core = self.torch._C
@@ -261,6 +279,11 @@ class TorchSymbol(Torch):
 
 class TorchBetweenGraphs(Torch):
     """Under torch.compile, for a call that no graph can hold."""
+
+    recycles = False
+
+    def forms(self, x: Any, out: Any) -> Hashable:
+        return None
 
     def is_staged(self, x: Any) -> bool:
         return False
@@ -320,14 +343,16 @@ class PyOpenCl(Adapter):
     def dense(self, x: Any) -> Any:
         raise InvalidArgumentError("this PyOpenCL array is a broadcast view: pass a dense one")
 
-    def empty(
+    def maker(
         self, x: Any, shape: Shape, dtype: str, channels_innermost: bool, quantization: Quantization
-    ) -> Any:
+    ) -> Callable[[], Any]:
         if isinstance(x, Image2D):
-            return Image2D(x.queue, shape, dtype, x.packing, channels_last=x.channels_last)
+            return partial(Image2D, x.queue, shape, dtype, x.packing, channels_last=x.channels_last)
         element = numpy_type(dtype)
         strides = [element.itemsize * step for step in dense_strides(shape, channels_innermost)]
-        return self.cl.array.Array(x.queue, shape, element, allocator=x.allocator, strides=strides)
+        return partial(
+            self.cl.array.Array, x.queue, shape, element, allocator=x.allocator, strides=strides
+        )
 
     def context(self, x: Any) -> _native.Context | None:
         return context_for(x.queue)

@@ -17,6 +17,7 @@ from ._arrays import Adapter, numpy_type
 from ._contexts import context_for
 from ._errors import require
 from ._layer import Layer, Shape, to_json, type_name
+from ._memory import array_maker
 from ._staged import layer_for, spatial_axes
 
 Span = tuple[int, int]  # the first index, and how many
@@ -61,7 +62,7 @@ def pool_chunk(
     before, after = chunk.shape[: axes.start], chunk.shape[axes.stop :]
     batch, channels = math.prod(before if after else before[:-1]), (after or before)[-1]
     desc, _, _, first, count = tile_of(layer, wanted, max(batch, 1), max(channels, 1))
-    out = adapter.empty(chunk, (*before, *count, *after), layer.output_dtype, False, None)
+    out = array_maker((*before, *count, *after), numpy_type(layer.output_dtype))()
     if out.size:
         context, binding = context_for(given.get("device")), given.get("binding") or "one_shot"
         plan = _native.create_plan(context, desc, False, binding, given.get("kernels"), (0, 0))

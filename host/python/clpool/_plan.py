@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+import marshal
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache, partial
+from time import perf_counter
 from typing import Any, Literal, NamedTuple, SupportsIndex, TypeVar, get_args
 
 import numpy as np
@@ -23,6 +25,8 @@ Binding = Literal["specialised", "runtime", "one_shot"]
 
 KERNELS_PER_PLAN = 16  # one for each direction, set of strides and context that it meets
 CACHED_PLANS = 128
+COMPILE_SECONDS = 1.0
+INTEGERS = ("int8", "uint8")
 NUMPY = adapter_for(np.ndarray)
 
 
@@ -44,6 +48,14 @@ class Placement(NamedTuple):
     reason: str
     failures: int  # of its dense forward runs so far
     last_failure: str
+
+
+class Call(NamedTuple):
+    """How a plan runs on arrays of some forms."""
+
+    kernel: _native.Plan
+    batch: int
+    make_output: Callable[[], Any] | None
 
 
 def build(
@@ -126,8 +138,7 @@ class Plan(Layer):
         )
         self._arguments |= {"device": device, "binding": binding, "kernels": kernels}
         self._context = context_for(device)
-        builder = partial(build, self._describe, binding, kernels)
-        self._kernel = lru_cache(KERNELS_PER_PLAN)(builder)
+        self._bind(binding)
         shares = sorted(self.placement, key=lambda part: -part.images)
         busiest = next((part.choice for part in shares if part.choice), None)
         self.choice = busiest or Choice(*_native.choice(self._dense_kernel(self._context, False)))
@@ -150,6 +161,11 @@ class Plan(Layer):
         """The input's gradient, from the output's."""
         dx: Array = self._apply(dy, out, True)
         return dx
+
+    def _bind(self, binding: Binding) -> None:
+        builder = partial(build, self._describe, binding, self._arguments["kernels"])
+        self._kernel = lru_cache(KERNELS_PER_PLAN)(builder)
+        self._calls: dict[Hashable, Call] = {}
 
     def _dense_kernel(self, context: _native.Context, backward: bool) -> _native.Plan:
         return self._kernel(context, backward, self.shape, (None, None), None, (0, 0))
@@ -185,7 +201,7 @@ class Plan(Layer):
         return 1 not in (strides[-1], strides[-2 if self.channels_last else batch_axes])
 
     def _output_quantization(self, quantization: Quantization) -> Quantization:
-        if quantization is None or self.output_dtype not in ("int8", "uint8"):
+        if quantization is None or self.output_dtype not in INTEGERS:
             return None
         scale, zero_point = map(self._parameters.get, ("output_scale", "output_zero_point"))
         return scale or quantization[0], quantization[1] if zero_point is None else zero_point
@@ -216,6 +232,19 @@ class Plan(Layer):
         return self._run(adapter, out, backward, x)
 
     def _run(self, adapter: Adapter, out: Any, backward: bool, x: Any) -> Any:
+        forms = adapter.forms(x, out)
+        call = self._calls.get((backward, forms))
+        if call is None:
+            return self._check_and_run(adapter, out, backward, x, forms)
+        kernel, batch, make_output = call
+        if make_output:
+            out = make_output()
+        adapter.run(kernel, x, out, batch)
+        return out
+
+    def _check_and_run(
+        self, adapter: Adapter, out: Any, backward: bool, x: Any, forms: Hashable
+    ) -> Any:
         source, batch_axes = adapter.readable(x), self._description.batch_axes
         shapes = self.shape, self.output_shape
         if batch_axes and source.shape and source.shape[0] < self.shape[0]:
@@ -227,17 +256,19 @@ class Plan(Layer):
         source_strides, quantization = adapter.strides(source), adapter.quantization(source)
         if source_strides and self._must_copy(adapter, source, source_strides, backward):
             source, source_strides = adapter.dense(source), None
+        make_output = None
         if out is None:
             # As in PyTorch, an input in torch.channels_last gives a result in that format.
             is_nchw = batch_axes == 1 and not self.channels_last
             channels_innermost = is_nchw and source_strides is not None and source_strides[1] == 1
-            out = adapter.empty(
+            make_output = adapter.maker(
                 source,
                 writes,
                 written_type,
                 channels_innermost,
                 self._output_quantization(quantization),
             )
+            out = make_output()
         else:
             adapter.check_output(source, out)
             self._check("out", out, writes, written_type)
@@ -250,15 +281,40 @@ class Plan(Layer):
         kernel = self._kernel(
             context, backward, shape, (source_strides, target_strides), quantization, packings
         )
-        adapter.run(kernel, source, out, math.prod(reads[:batch_axes]))
+        batch = math.prod(reads[:batch_axes])
+        adapter.run(kernel, source, out, batch)
+        if forms is not None and source is x:
+            if len(self._calls) >= KERNELS_PER_PLAN:
+                self._calls.clear()
+            self._calls[backward, forms] = Call(kernel, batch, make_output)
         return adapter.result(x, out)
+
+
+class IntegerPlan(Plan):
+    """A one-shot plan that is specialised once it has run for about as long as that takes.
+
+    Only integer results are the same from every kernel. A float's last bits would change.
+    """
+
+    _seconds_left = COMPILE_SECONDS
+
+    def _run(self, adapter: Adapter, out: Any, backward: bool, x: Any) -> Any:
+        if self._seconds_left < 0:
+            self._seconds_left = math.inf
+            self._bind("specialised")
+        start = perf_counter()
+        y = super()._run(adapter, out, backward, x)
+        self._seconds_left -= perf_counter() - start
+        return y
 
 
 @lru_cache(CACHED_PLANS)
 def cached_plan(shape: Shape, dtype: str, device: Any, arguments: str) -> Plan:
     given = json.loads(arguments)
     given["binding"] = given.get("binding") or "one_shot"
-    return Plan(shape, dtype, device=device, **given)
+    keeps_integers = dtype in INTEGERS and given.get("output_dtype", dtype) in INTEGERS
+    kind = IntegerPlan if keeps_integers and given["binding"] == "one_shot" else Plan
+    return kind(shape, dtype, device=device, **given)
 
 
 @lru_cache(CACHED_PLANS)
@@ -266,6 +322,20 @@ def staged_plan(shape: Shape, dtype: str, arguments: str) -> Plan:
     """For a call from a graph, whose `arguments` have the device too."""
     given = json.loads(arguments)
     return cached_plan(shape, dtype, given.pop("device"), to_json(given))
+
+
+@lru_cache(CACHED_PLANS)
+def json_of_marshalled(arguments: bytes) -> str:
+    return to_json(marshal.loads(arguments))
+
+
+def json_of(arguments: dict[str, Any]) -> str:
+    """Marshalling is several times quicker than JSON, and unlike equality tells 1 from 1.0. It
+    refuses other types than Python's own, or turns them into bytes, which JSON refuses."""
+    try:
+        return json_of_marshalled(marshal.dumps(arguments))
+    except (TypeError, ValueError):
+        return to_json(arguments)
 
 
 def avg_pool(x: Array, *, out: Array | None = None, device: Any = None, **arguments: Any) -> Array:
@@ -281,6 +351,6 @@ def avg_pool(x: Array, *, out: Array | None = None, device: Any = None, **argume
     array = adapter.as_array(x)
     if device is None:
         device = getattr(array, "queue", None)
-    plan = cached_plan(tuple(array.shape), type_name(array.dtype), device, to_json(arguments))
+    plan = cached_plan(tuple(array.shape), type_name(array.dtype), device, json_of(arguments))
     y = plan._apply_now(adapter, array, out, False)
     return y

@@ -1,9 +1,6 @@
 /* Contexts, plans and running them. The GIL is released wherever a call may take long. */
 #include "native.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #define CONTEXT "clpool.context"
 #define PLAN "clpool.plan"
 
@@ -197,20 +194,6 @@ static PyObject *address(PyObject *Py_UNUSED(module), PyObject *array)
     return first;
 }
 
-/* It is only advice, so a refusal does not matter. */
-static PyObject *prefer_huge_pages(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    char *first;
-    Py_ssize_t bytes;
-    if (!PyArg_ParseTuple(args, "O&n", to_pointer, &first, &bytes))
-        return NULL;
-#ifdef MADV_HUGEPAGE
-    const size_t into_page = (uintptr_t)first % (size_t)sysconf(_SC_PAGESIZE);
-    (void)madvise(first - into_page, into_page + (size_t)bytes, MADV_HUGEPAGE);
-#endif
-    Py_RETURN_NONE;
-}
-
 PyMethodDef device_functions[] = {
     {"find_device", find_device, METH_VARARGS, NULL},
     {"create_context", create_context, METH_VARARGS, NULL},
@@ -220,6 +203,5 @@ PyMethodDef device_functions[] = {
     {"enqueue", enqueue, METH_VARARGS, NULL},
     {"image2d_size", image2d_size, METH_VARARGS, NULL},
     {"address", address, METH_O, NULL},
-    {"prefer_huge_pages", prefer_huge_pages, METH_VARARGS, NULL},
     {0},
 };

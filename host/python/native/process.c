@@ -2,10 +2,9 @@
 #include "native.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 /* An OpenCL runtime's threads do not survive fork(), so a child would wait on them for ever. */
-static pid_t owner;
+static bool is_opened, is_forked;
 
 /* Each call that runs without the GIL holds this for reading. */
 static pthread_rwlock_t driver_calls = PTHREAD_RWLOCK_INITIALIZER;
@@ -18,13 +17,19 @@ static void await_driver_calls(void)
         pthread_rwlock_unlock(&driver_calls);
 }
 
+static void note_fork(void)
+{
+    is_forked = true;
+}
+
 bool is_owner(void)
 {
-    if (!owner) {
-        owner = getpid();
+    if (!is_opened) {
+        is_opened = true;
+        pthread_atfork(NULL, NULL, note_fork);
         Py_AtExit(await_driver_calls);
     }
-    return owner == getpid();
+    return !is_forked;
 }
 
 bool may_use_opencl(void)

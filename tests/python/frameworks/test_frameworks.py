@@ -58,6 +58,31 @@ def test_a_large_output_asks_for_huge_pages():
     assert "hg" in flags.split()
 
 
+@pytest.mark.parametrize("memory_format", [torch.contiguous_format, torch.channels_last])
+def test_a_large_result_is_an_ordinary_tensor_whose_memory_is_reused(memory_format):
+    x = random(8, 64, 100, 100).to(memory_format=memory_format).requires_grad_()
+    want = F.avg_pool2d(x, **ARGUMENTS)
+    y = avg_pool(x)
+    assert y.is_contiguous(memory_format=memory_format)
+    gradients = (torch.autograd.grad(each.mul_(2).sum(), x)[0] for each in (y, want))
+    torch.testing.assert_close(*gradients)
+    address, view = y.data_ptr(), y.detach()[1:]
+    del y
+    other = avg_pool(x.detach() + 1)
+    torch.testing.assert_close(view, want[1:])
+    del view
+    assert other.data_ptr() != address == avg_pool(x.detach()).data_ptr()
+
+
+def test_a_repeated_call_still_sees_what_autograd_needs():
+    x, y = random(), avg_pool(random())
+    versions = [y._version] + [avg_pool(x, out=y)._version for _ in range(2)]
+    assert versions[0] < versions[1] < versions[2]
+    with pytest.raises(clpool.InvalidArgumentError, match="gradient"):
+        avg_pool(x.requires_grad_(), out=y)
+    torch.testing.assert_close(avg_pool(x.detach()._neg_view()), -y)
+
+
 def test_autograd():
     x = random().requires_grad_()
     for loss in (torch.sum, lambda y: y.square().sum()):
