@@ -92,7 +92,8 @@ INLINE bool source_exists(axis_t a, int position)
 
 INLINE int nearest_source(axis_t a, int position)
 {
-    return lesser(greater(axis_source(a, position), 0), source_count(a) - 1);
+    const int source = CLPOOL_BACKWARD ? position : axis_source(a, position);
+    return lesser(greater(source, 0), source_count(a) - 1);
 }
 
 #endif

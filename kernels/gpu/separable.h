@@ -4,19 +4,10 @@
 
 #include "gpu/tiling.h"
 
-/* The most taps that are added without a cascade, as those from one window to the next are. */
-#define LONGEST_PLAIN_SUM 32
-
 /* The level along which a vector's lanes lie. */
 INLINE int lane_level(int channels_inner)
 {
     return channels_inner ? LEVEL_INNER : LEVEL_W;
-}
-
-/* From the first source of one target to that of the next. */
-INLINE int source_step(axis_t a, int backward)
-{
-    return backward ? 1 : a.stride;
 }
 
 /* The position of the first source of target t. It can lie outside the tensor. */

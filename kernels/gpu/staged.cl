@@ -25,6 +25,19 @@ INLINE int first_tile(const geometry_t *g, region_t block, int level)
     return (int)((uint)block.first[level] / (uint)slot(g, SLOT_TILE + level));
 }
 
+/* The sources that are loaded for the positions from one to another. A mirror turns them round. */
+INLINE span_t sources_between(axis_t a, int from, int to)
+{
+    int high = nearest_source(a, to);
+    int low = nearest_source(a, from);
+    if (!CLPOOL_BACKWARD && a.padding_mode == PADDING_REFLECT) {
+        const int nearer = lesser(low, high);
+        high = from < a.size && to >= a.size ? a.size - 1 : greater(low, high);
+        low = from < 0 && to >= 0 ? 0 : nearer;
+    }
+    return (span_t){low, high + 1 - low, 1};
+}
+
 INLINE region_t sources_of_block(const geometry_t *g, region_t block)
 {
     region_t loaded = block;
@@ -36,10 +49,10 @@ INLINE region_t sources_of_block(const geometry_t *g, region_t block)
         const tile_axis_t first = tile_axis(g, level, tile);
         const tile_axis_t last = tile_axis(g, level, tile + tiles_in_block(g, level) - 1);
         const bool whole = slot(g, SLOT_BLOCK_SOURCES + level) == source_count(a);
-        const int end =
-            whole ? source_count(a) : nearest_source(a, last.first_source + last.sources - 1) + 1;
-        loaded.first[level] = whole ? 0 : nearest_source(a, first.first_source);
-        loaded.count[level] = end - loaded.first[level];
+        const span_t sources =
+            sources_between(a, first.first_source, last.first_source + last.sources - 1);
+        loaded.first[level] = whole ? 0 : sources.first;
+        loaded.count[level] = whole ? source_count(a) : sources.count;
     }
     return loaded;
 }

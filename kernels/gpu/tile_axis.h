@@ -80,7 +80,7 @@ INLINE bool holds_value(const tile_axis_t *tile, int r)
     return always_inside(tile, r) || source_exists(tile->axis, tile->first_source + r);
 }
 
-INLINE bool target_reads(const tile_axis_t *tile, int u, int r)
+INLINE bool window_holds(const tile_axis_t *tile, int u, int r)
 {
     const axis_t a = tile->axis;
     const bool same_as_first_tile =
@@ -88,10 +88,45 @@ INLINE bool target_reads(const tile_axis_t *tile, int u, int r)
     const int t = same_as_first_tile ? u : tile->first_target + u;
     const int s = same_as_first_tile ? lowest_source(tile, r) : tile->first_source + r;
     const int output = CLPOOL_BACKWARD ? s : t;
-    const int input = CLPOOL_BACKWARD ? t : s;
+    const int input = CLPOOL_BACKWARD ? t - a.crop_begin : s;
     const int tap = input - axis_start(a, output);
     const int span = axis_end(a, output) - axis_start(a, output);
     return ((uint)tap < (uint)span) & (a.dilation == 1 || tap % a.dilation == 0);
+}
+
+/* How often target u reads source r. Only a gradient that folds back from the padding does so more
+ * than once. Where one tile at each end holds all such cases of target u, they are constants. */
+INLINE int times_read(const tile_axis_t *tile, int u, int r)
+{
+    const axis_t a = tile->axis;
+    int times = window_holds(tile, u, r);
+    if (!CLPOOL_BACKWARD || !axis_has_real_padding(a))
+        return times;
+    if (!CLPOOL_SPECIALISED || !folds_within_tile(a, tile->targets))
+        return multiplicity(a, tile->first_target + u, tile->first_source + r);
+    const int mirror = a.padding_mode == PADDING_REFLECT;
+    EACH (end, 2) {
+        const int last = a.crop_begin + (end ? a.size - 1 - mirror : mirror + tile->targets - 1);
+        const int index = (last - u) / tile->targets;
+        const int source = first_source_of_tile(a, tile->targets, index) + r;
+        if (tile->first_target == index * tile->targets)
+            times = multiplicity(a, index * tile->targets + u, source);
+    }
+    return times;
+}
+
+/* The weight of a source that is read so many times, if at all. */
+INLINE sum_t repeated(sum_t weight, const tile_axis_t *tile, int times)
+{
+    return CLPOOL_BACKWARD && axis_has_real_padding(tile->axis) ? weight * times : weight;
+}
+
+/* A gradient is zero where no window may see the input. */
+INLINE bool is_cropped(const tile_axis_t *tile, int u)
+{
+    const axis_t a = tile->axis;
+    return CLPOOL_BACKWARD && a.crop_begin + a.crop_end > 0 &&
+           (uint)(tile->first_target + u - a.crop_begin) >= (uint)a.size;
 }
 
 /* Whether all the outputs from `low` to `high` divide by the whole window. */

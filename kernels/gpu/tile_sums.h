@@ -84,12 +84,12 @@ INLINE void fill_plane(plane_sums_t *plane, sum_tv value)
 INLINE void add_row(row_sums_t *sums, const row_sums_t *terms, const tile_axis_t *tile, int u,
                     int r)
 {
-    const bool counts = target_reads(tile, u, r);
+    const int times = times_read(tile, u, r);
     const bool holds = holds_value(tile, r);
-    const sum_t weight = weight_at(tile, r);
+    const sum_t weight = repeated(weight_at(tile, r), tile, times);
     EACH (i, GPU_TILE_W) {
         const sum_tv added = sums->at[i] + (holds ? terms->at[i] : (sum_tv)0) * weight;
-        sums->at[i] = counts ? added : sums->at[i];
+        sums->at[i] = times ? added : sums->at[i];
     }
 }
 
@@ -102,8 +102,10 @@ INLINE row_sums_t sum_row(const geometry_t *g, TILE_SPACE const source_t *row, i
     for (int x = 0; x < slot(g, SLOT_TILE_SOURCES + LEVEL_W); x++) {
         const sum_tv value = load_source(g, row, &w, x);
         const sum_t weight = weight_at(&w, x);
-        EACH (u, GPU_TILE_W)
-            sums.at[u] = target_reads(&w, u, x) ? sums.at[u] + value * weight : sums.at[u];
+        EACH (u, GPU_TILE_W) {
+            const int times = times_read(&w, u, x);
+            sums.at[u] = times ? sums.at[u] + value * repeated(weight, &w, times) : sums.at[u];
+        }
     }
     return sums;
 }
@@ -125,20 +127,21 @@ INLINE plane_sums_t sum_plane(const geometry_t *g, TILE_SPACE const source_t *pl
 }
 
 INLINE void store_row(const geometry_t *g, TILE_SPACE target_t *row, const row_sums_t *sums,
-                      divisor_t divisor, int column)
+                      divisor_t divisor, bool row_is_cropped, int column)
 {
     const tile_axis_t w = tile_axis(g, LEVEL_W, column);
     packet_t packet = 0;
     EACH (u, GPU_TILE_W) {
+        const sum_tv sum = row_is_cropped || is_cropped(&w, u) ? (sum_tv)0 : sums->at[u];
 #if TILE_IS_LOCAL
         if (has_target(&w, u))
             row[(int)u * TARGET_PITCH(g, LEVEL_W)] =
-                finish(sums->at[u], divisor * divisor_along(&w, u), g->scaling);
+                finish(sum, divisor * divisor_along(&w, u), g->scaling);
 #else
         const int i = (int)u % GPU_WRITE_WIDTH;
         const int first = (int)u - i;
         packet = i == 0 ? 0 : packet;
-        pack_means(&packet, i, sums->at[u], divisor * divisor_along(&w, u), g->scaling);
+        pack_means(&packet, i, sum, divisor * divisor_along(&w, u), g->scaling);
         if (i == GPU_WRITE_WIDTH - 1 && has_target(&w, first))
             store_packet(row + first * TARGET_PITCH(g, LEVEL_W), packet,
                          CLPOOL_LANES * GPU_WRITE_WIDTH);
@@ -169,7 +172,8 @@ INLINE void pool_tile(const geometry_t *g, TILE_SPACE const source_t *source,
             const int offset = z * TARGET_PITCH(g, LEVEL_D) + y * TARGET_PITCH(g, LEVEL_H);
             if (has_target(&d, z) && has_target(&h, y))
                 store_row(g, target + offset, &sums[z].at[y],
-                          divisor_along(&d, z) * divisor_along(&h, y), column);
+                          divisor_along(&d, z) * divisor_along(&h, y),
+                          is_cropped(&d, z) || is_cropped(&h, y), column);
         }
     }
 }

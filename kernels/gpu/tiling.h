@@ -8,6 +8,9 @@
 #define PACKET_BYTES 16 /* the widest access to global memory */
 #define WORD_BYTES 4    /* of a register, and of a bank of local memory */
 
+/* The most taps that are added without a cascade, as those from one window to the next are. */
+#define LONGEST_PLAIN_SUM 32
+
 /* A tensor's dimensions in memory order. Channels are either the inner level, or part of the outer
  * one along with the batch. */
 enum {
@@ -43,6 +46,12 @@ INLINE index_t level_pitch(pitches_t p, int single_plane, int level)
     if (level == LEVEL_D)
         return p.d;
     return level == LEVEL_H ? p.h : p.w;
+}
+
+/* From the first tap of one target to that of the next. */
+INLINE int source_step(axis_t a, int backward)
+{
+    return backward ? 1 : a.stride;
 }
 
 /* For b > 0. */

@@ -1,5 +1,6 @@
 /* The gpu kernels at the ends of their ranges: huge buffers, and batches that change the launch. */
 #include "reference/reference.h"
+#include "reference/trial.h"
 #include "support/support.h"
 #include "support/tensors.h"
 
@@ -8,7 +9,8 @@
 
 #define FAR ((INT64_C(1) << 31) + 4096)
 
-static const char *const variants[] = {"gpu_direct", "gpu_staged", "gpu_separable", "gpu_reduce"};
+static const char *const variants[] = {"gpu_direct", "gpu_staged", "gpu_separable", "gpu_reduce",
+                                       "gpu_axes"};
 
 static void copy_images(cl_mem buffer, char *images, size_t bytes, bool to_device)
 {
@@ -154,10 +156,117 @@ START_TEST(long_strides_between_long_windows_are_cascaded)
 }
 END_TEST
 
+static int64_t random_up_to(rng *r, int64_t most)
+{
+    return random_between(r, 1, random_between(r, 1, most));
+}
+
+/* A layer whose pads and crops may each be as long as its window. Along one axis, `longest` bounds
+ * that window's taps. */
+static clpool_desc random_padded_layer(rng *r, clpool_padding_mode mode, int64_t longest)
+{
+    clpool_desc desc;
+    do {
+        desc = (clpool_desc){.layout = random_chance(r, 50) ? CLPOOL_CHANNELS_LAST
+                                                            : CLPOOL_CHANNELS_FIRST,
+                             .ndim = 4,
+                             .padding_mode = mode,
+                             .divisor = CLPOOL_EXCLUDE_PAD,
+                             .empty = CLPOOL_ZERO,
+                             .rounding = random_chance(r, 30) ? CLPOOL_CEIL : CLPOOL_FLOOR};
+        const bool is_last = desc.layout == CLPOOL_CHANNELS_LAST;
+        const int64_t long_axis = random_between(r, 0, 1);
+        desc.shape[0] = random_between(r, 1, 2);
+        desc.shape[is_last ? 3 : 1] = random_between(r, 1, 4);
+        for (int axis = 0; axis < 2; axis++) {
+            const int64_t most = axis == long_axis ? longest : 3;
+            const int64_t taps = desc.kernel[axis] = random_between(r, 2, most);
+            desc.shape[axis + (is_last ? 1 : 2)] = random_between(r, 1, 2 * most + 3);
+            desc.stride[axis] = random_chance(r, 50) ? 1 : random_up_to(r, taps + 1);
+            desc.dilation[axis] = random_chance(r, 75) ? 1 : random_between(r, 2, 4);
+            desc.pad_begin[axis] = random_between(r, -2, taps + 1);
+            desc.pad_end[axis] = random_between(r, -2, taps + 1);
+        }
+    } while (clpool_resolve(&desc, &(clpool_resolved){0}, NULL) != CLPOOL_OK);
+    return desc;
+}
+
+/* Tries so many of those layers that the variant takes. */
+static void try_padded_layers(const clpool_plan_params *params, clpool_padding_mode mode,
+                              int64_t longest, int count)
+{
+    rng r = test_seed() * 10 + mode;
+    for (int draws = 0, tried = 0; tried < count; draws++) {
+        ck_assert_msg(draws < 100 * count, "%s takes too few layers", params->kernels);
+        const clpool_desc desc = random_padded_layer(&r, mode, longest);
+        if (clpool_choose(&desc, params, &(clpool_choice){0}, NULL) != CLPOOL_OK)
+            continue;
+        ck_assert_msg(trial_run(test_context(), &desc, params, &r, &failure), "%s",
+                      failure.message);
+        tried++;
+    }
+}
+
+/* The quick run takes the first few. */
+static const struct {
+    clpool_padding_mode mode;
+    clpool_direction direction;
+} padded_forms[] = {{CLPOOL_REFLECT, CLPOOL_BACKWARD},  {CLPOOL_REPLICATE, CLPOOL_BACKWARD},
+                    {CLPOOL_REFLECT, CLPOOL_FORWARD},   {CLPOOL_ZEROS, CLPOOL_BACKWARD},
+                    {CLPOOL_REPLICATE, CLPOOL_FORWARD}, {CLPOOL_ZEROS, CLPOOL_FORWARD}};
+
+/* Groups this small take a long window in several rounds. */
+START_TEST(long_windows_are_summed_an_axis_at_a_time)
+{
+    clpool_profile narrow = clpool_context_device(test_context())->profile;
+    narrow.max_group_size = 16;
+    narrow.compute_units = 1;
+    clpool_plan_params params = shared_programs("gpu_axes", padded_forms[_i].direction);
+    params.profile = &narrow;
+    try_padded_layers(&params, padded_forms[_i].mode, 300, full_run() ? 200 : 40);
+}
+END_TEST
+
+/* Where they are constants, the edges' terms are found in another way. */
+START_TEST(tiles_take_any_padding)
+{
+    clpool_plan_params params = shared_programs(variants[_i % 2], padded_forms[_i / 2].direction);
+    params.profile = &clpool_context_device(test_context())->profile;
+    try_padded_layers(&params, padded_forms[_i / 2].mode, 9, full_run() ? 300 : 60);
+    params.binding = CLPOOL_SPECIALISED;
+    params.aligned = true;
+    try_padded_layers(&params, padded_forms[_i / 2].mode, 5, full_run() ? 4 : 1);
+}
+END_TEST
+
+/* The profile has room for the sums of two images. */
+START_TEST(a_batch_is_cut_to_fit_scratch_memory)
+{
+    const clpool_desc desc = {
+        .ndim = 4, .shape = {5, 2, 30, 40}, .kernel = {11, 9}, .stride = {1, 2}};
+    const size_t image_bytes = sizeof(float[2][20][40]);
+    clpool_profile small = clpool_context_device(test_context())->profile;
+    small.max_buffer = (int64_t)(3 * image_bytes - 1);
+    clpool_plan_params params = shared_programs("gpu_axes", CLPOOL_FORWARD);
+    params.profile = &small;
+    clpool_choice choice;
+    ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
+    ck_assert_uint_eq(choice.scratch_bytes, 2 * image_bytes);
+    ck_assert_msg(trial_run(test_context(), &desc, &params, &(rng){1}, &failure), "%s",
+                  failure.message);
+    small.max_buffer = (int64_t)image_bytes - 1;
+    ASSERT_FAILS(clpool_choose(&desc, &params, &choice, &failure), CLPOOL_UNSUPPORTED,
+                 "one image do not fit");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, long_strides_between_long_windows_are_cascaded, 2, 4);
-    tcase_add_loop_test(tests, an_image_past_2_to_the_31_elements_is_pooled, 0, 4);
+    tcase_add_loop_test(tests, long_strides_between_long_windows_are_cascaded, 2, 5);
+    tcase_add_loop_test(tests, an_image_past_2_to_the_31_elements_is_pooled, 0, 5);
+    tcase_add_loop_test(tests, long_windows_are_summed_an_axis_at_a_time, 0, full_run() ? 6 : 3);
+    tcase_add_loop_test(tests, tiles_take_any_padding, 0, full_run() ? 8 : 3);
+    tcase_add_test(tests, a_batch_is_cut_to_fit_scratch_memory);
     tcase_add_loop_test(tests, a_window_is_cut_into_fewer_parts_as_the_batch_grows, 0, 4);
     tcase_add_loop_test(tests, a_split_window_is_right_on_dirty_scratch, 0, full_run() ? 3 : 1);
 }

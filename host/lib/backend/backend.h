@@ -22,6 +22,8 @@ typedef struct {
     clpool_choice choice;
     bool needs_alignment; /* of both tensors, to TENSOR_ALIGNMENT */
     bool needs_scratch;
+    /* 0, or the most images for one round of launches; and the pitches to find the others by. */
+    int64_t images_at_once, source_pitch, target_pitch;
     bool source_is_stream, target_is_stream; /* such an end has no buffer */
     double least_image_seconds; /* on one core of a CPU, at best; 0 on any other device */
     void *state;                /* the back end's own */

@@ -249,6 +249,9 @@ static clpool_status build(executable_t *executable, programs_t *programs, const
         executable->least_image_seconds =
             least_image_seconds(request->problem, &compiled->selection.recipe);
     executable->needs_scratch = choice->scratch_bytes > 0;
+    executable->images_at_once = compiled->selection.recipe.images_at_once;
+    executable->source_pitch = request->problem->geometry.source.n;
+    executable->target_pitch = request->problem->geometry.target.n;
     return status == CLPOOL_OK ? status : FAIL(error, status, "%s", failure.message);
 }
 

@@ -8,7 +8,7 @@
 
 /* The boundary, in bytes, that an aligned tensor starts on. */
 #define TENSOR_ALIGNMENT 16
-#define MAX_PASSES 2
+#define MAX_PASSES 3
 #define PASS_ZERO_SCRATCH 1
 #define MAX_ALTERNATIVES 6
 
@@ -53,6 +53,8 @@ typedef struct {
     char defines[256]; /* the variant's own, each as " -DNAME=VALUE" */
     pass_t passes[MAX_PASSES];
     int64_t scratch_bytes; /* at the largest batch */
+    int64_t
+        images_at_once; /* 0, or all that scratch memory holds; the passes repeat for the rest */
     bool needs_alignment;
     /* The first pass needs zeros in scratch memory, and leaves them there. PASS_ZERO_SCRATCH then
      * runs only where they may be missing, with the count of words as its batch. */
@@ -89,7 +91,8 @@ struct variant {
         "a group copies a block to local memory in aligned runs, and sums tiles there")         \
     ROW(gpu, separable,                                                                         \
         "a group sums one axis at a time in local memory, from prefixes and suffixes")          \
-    ROW(gpu, reduce, "a team of work-items shares out each window")
+    ROW(gpu, reduce, "a team of work-items shares out each window")                             \
+    ROW(gpu, axes, "a launch sums each axis, from prefixes and suffixes, through scratch memory")
 
 #define DECLARE_SELECTOR(family, name, ...) \
     const char *propose_##family##_##name(const request_t *request, recipe_t *recipe);

@@ -10,6 +10,7 @@
 #include <time.h>
 
 #define MOST_BYTES (1 << 20)
+#define MOST_KERNELS 8
 
 static void require(cl_int code, const char *what)
 {
@@ -38,15 +39,21 @@ static void compile(cl_context context, cl_device_id device, const char *path, c
         fputs(text, stderr);
     require(code, "clBuildProgram");
 
-    cl_kernel kernel = clCreateKernel(program, "pool", &code);
-    require(code, "clCreateKernel");
-    cl_ulong private_bytes;
-    require(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE,
-                                     sizeof private_bytes, &private_bytes, NULL),
-            "clGetKernelWorkGroupInfo");
+    cl_kernel kernels[MOST_KERNELS];
+    cl_uint count;
+    require(clCreateKernelsInProgram(program, MOST_KERNELS, kernels, &count),
+            "clCreateKernelsInProgram");
+    cl_ulong private_bytes = 0;
+    for (cl_uint i = 0; i < count; i++) {
+        cl_ulong bytes;
+        require(clGetKernelWorkGroupInfo(kernels[i], device, CL_KERNEL_PRIVATE_MEM_SIZE,
+                                         sizeof bytes, &bytes, NULL),
+                "clGetKernelWorkGroupInfo");
+        private_bytes = bytes > private_bytes ? bytes : private_bytes;
+        clReleaseKernel(kernels[i]);
+    }
     fprintf(stderr, "compiled: %llu private bytes, %.2f seconds\n",
             (unsigned long long)private_bytes, (double)(clock() - start) / CLOCKS_PER_SEC);
-    clReleaseKernel(kernel);
     clReleaseProgram(program);
 }
 

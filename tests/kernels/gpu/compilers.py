@@ -38,6 +38,10 @@ def most(pattern: str, text: str) -> int:
     return max(map(int, re.findall(pattern, text)), default=0)
 
 
+def least(pattern: str, text: str) -> int:
+    return min(map(int, re.findall(pattern, text)))
+
+
 def intel(programs: list[Program]) -> Iterator[Compiled]:
     """The occupancy is the SIMD width."""
     for source, options in programs:
@@ -48,7 +52,7 @@ def intel(programs: list[Program]) -> Iterator[Compiled]:
         yield Compiled(
             private_bytes=most(r"private_size: +(\d+)", text),
             spills=most(r"spill_size: +(\d+)", text),
-            occupancy=int(re.findall(r"simd_size: +(\d+)", text)[0]),
+            occupancy=least(r"simd_size: +(\d+)", text),
         )
 
 
@@ -57,12 +61,12 @@ def amd(processor: str, programs: list[Program]) -> Iterator[Compiled]:
     for source, options in programs:
         words = ["-target", "amdgcn-amd-amdhsa", f"-mcpu={processor}", "-O3", "-S", "-o", "-"]
         text = run(STACKS, "compilers", "clang-21", *words, *options.split(), source).stdout
-        kernel = text[text.index(".amdhsa_kernel") :]
+        kernel = "".join(re.findall(r"; Kernel info:.*?; Occupancy: \d+\n", text, re.S))
         yield Compiled(
-            private_bytes=int(re.findall(r"ScratchSize: (\d+)", kernel)[0]),
-            spills=most(r"vgpr_spill_count: +(\d+)", kernel),
-            registers=int(re.findall(r"NumVgprs: (\d+)", kernel)[0]),
-            occupancy=int(re.findall(r"Occupancy: (\d+)", kernel)[0]),
+            private_bytes=most(r"ScratchSize: (\d+)", kernel),
+            spills=most(r"vgpr_spill_count: +(\d+)", text),
+            registers=most(r"NumVgprs: (\d+)", kernel),
+            occupancy=least(r"Occupancy: (\d+)", kernel),
         )
 
 

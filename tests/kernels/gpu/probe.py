@@ -59,6 +59,7 @@ def options(case: Case, profile: Path | None) -> list[str]:
     sizes |= {"pad-begin": case.pad, "pad-end": case.pad}
     words = [f"--{name}={'x'.join(map(str, value))}" for name, value in sizes.items() if value]
     words += [f"--channels-{case.layout}", f"--dtype={case.dtype}", f"--divisor={case.divisor}"]
+    words += [f"--padding-mode={case.padding_mode}"] * (case.padding_mode != "zeros")
     words += ["--rounding=ceil"] * case.ceil + ["--backward"] * case.backward
     words += [f"--profile={profile}"] if profile else []
     return [*words, f"--binding={case.binding}"]
@@ -80,6 +81,9 @@ def cross_build(host: str, *targets: str) -> Path:
     return ROOT / "build" / host / "bin"
 
 
-def choose(case: Case, profile: Path, *more: str) -> Choice:
-    words = [*options(case, profile), *more]
+def choose_for(*words: str) -> Choice:
     return Choice(**json.loads(run(BIN / "gpu_probe", "choose", *words).stdout))
+
+
+def choose(case: Case, profile: Path, *more: str) -> Choice:
+    return choose_for(*options(case, profile), *more)

@@ -21,7 +21,7 @@ ROWS = FORMS[SEED % 11 :: 11 if FULL else 33]
 def sweep(profile, programs, seed, **environment):
     words = ["--kernels=gpu", f"--profile={profile}", f"--programs={programs}"]
     report = run(BIN / "clpool", "verify", *words, f"--seed={SEED * 10 + seed}", **environment)
-    assert len(re.findall(r"^  gpu_\w+ +ran \d+$", report.stdout, re.MULTILINE)) == 4, report.stdout
+    assert len(re.findall(r"^  gpu_\w+ +ran \d+$", report.stdout, re.MULTILINE)) == 5, report.stdout
     return report.stdout
 
 
@@ -51,7 +51,7 @@ def test_random_layers_on_intel():
 
 
 def test_random_layers_with_32_bit_indices_and_no_fma():
-    variants = ["generic", "gpu_direct", "gpu_staged", "gpu_separable", "gpu_reduce"]
+    variants = ["generic", "gpu_direct", "gpu_staged", "gpu_separable", "gpu_reduce", "gpu_axes"]
     words = [f"--profile={PROFILES / 'mesa-videocore-7.json'}", f"--seed={SEED}", "--programs=1"]
     for kernels in variants if FULL else [variants[SEED % len(variants)]]:
         run(BIN / "clpool", "verify", *words, f"--kernels={kernels}")

@@ -37,12 +37,25 @@ LAYERS = [
     ("gpu_reduce", square("planes", (3, 5, 12, 12), 12)),
     ("gpu_reduce", Case("adaptive", (1, 12, 19, 17), bins=(2, 2), dtype="float16", **LAST)),
     ("gpu_reduce", square("parts", (1, 1, 301, 301), 301)),
+    ("gpu_direct", square("folds", (1, 2, 9, 12), 3, 1, 1, padding_mode="reflect", **BACK)),
+    ("gpu_staged", square("mirrors", (1, 3, 9, 67), 4, 2, 3, padding_mode="reflect", **LAST)),
+    ("gpu_axes", square("3D", (2, 1, 7, 9, 12), 7, 1, 3, dtype="int8")),
+    ("gpu_axes", square("folds", (1, 1, 300), 201, 2, 100, padding_mode="reflect", **BACK)),
+    ("gpu_axes", square("edges", (1, 3, 9, 11), 7, 1, 3, padding_mode="replicate", **LAST, **BACK)),
+    ("gpu_axes", square("long strides", (1, 1, 1500), 700, 100)),
 ]
 
 
 def simulate(checks, variant, case):
     words = [*options(case, H100), f"--kernels={variant}"]
     return run(*OCLGRIND, *checks, BIN / "gpu_probe", "check", *words)
+
+
+def global_loads(variant, case):
+    """The loads and their bytes, for each input element."""
+    report = simulate(["--inst-counts"], variant, case).stdout
+    counts = re.findall(r"(\d+) - load global \((\d+) bytes\)", report)
+    return [sum(int(count[i]) for count in counts) / prod(case.shape) for i in (0, 1)]
 
 
 @pytest.mark.parametrize("binding", ["specialised", "runtime"][: 1 + FULL])
@@ -63,10 +76,17 @@ def test_a_variant_is_clean(variant, case, binding):
 )
 def test_staged_sources_are_loaded_about_once(variant, case, most_fetches):
     """A load moves up to 16 bytes, so the bytes are bounded too: halos are fetched again."""
-    counts = re.findall(
-        r"(\d+) - load global \((\d+) bytes\)", simulate(["--inst-counts"], variant, case).stdout
-    )
-    loads, fetched = (sum(int(count[i]) for count in counts) / prod(case.shape) for i in (0, 1))
+    loads, fetched = global_loads(variant, case)
     print(f"{variant} {case.name}: {loads:.2f} loads and {fetched / 4:.2f} fetches an element")
     assert loads <= 1.5
     assert 1 <= fetched / 4 <= most_fetches
+
+
+@pytest.mark.parametrize("taps", [31, 3001])
+@pytest.mark.parametrize(
+    "more", [{}, {"padding_mode": "replicate", **BACK}], ids=["forward", "folded"]
+)
+def test_loads_do_not_grow_with_the_window(taps, more):
+    loads, _ = global_loads("gpu_axes", square("line", (1, 1, 6000), taps, 1, taps // 2, **more))
+    print(f"{taps} taps: {loads:.2f} loads an element")
+    assert 1 <= loads <= 6

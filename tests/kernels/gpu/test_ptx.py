@@ -29,7 +29,7 @@ def test_a_kernel_stays_in_registers_and_keeps_its_packets_whole(case, tmp_path)
         assert counts[intended] > 0, (side, intended, counts)
 
 
-@pytest.mark.parametrize("variant", ["direct", "staged", "separable", "reduce"])
+@pytest.mark.parametrize("variant", ["direct", "staged", "separable", "reduce", "axes"])
 def test_a_geometry_bound_at_run_time_is_not_copied_to_the_stack(variant):
     case = Case("any variant's", (2, 8, 40, 40), (7, 7), (1, 1), (3, 3), binding="runtime")
     assert "__local_depot" not in to_ptx(choose(case, H100, f"--kernels=gpu_{variant}"))

@@ -11,7 +11,7 @@ from probe import BIN, FULL, PROFILES, SEED, STACKS, cross_build, run
 
 pytestmark = pytest.mark.skipif(not FULL, reason="the stacks belong to the full run")
 
-GPU_VARIANTS = ["gpu_direct", "gpu_staged", "gpu_separable", "gpu_reduce"]
+GPU_VARIANTS = ["gpu_direct", "gpu_staged", "gpu_separable", "gpu_reduce", "gpu_axes"]
 CPU_VARIANTS = ["cpu_flat", "cpu_rows", "cpu_columns", "cpu_pixels", "cpu_channels", "cpu_runs"]
 LAYER = ["--channels-first", "--kernel=3", "--stride=1"]
 

@@ -25,9 +25,12 @@
 /* Narrow accesses keep fewer bytes in flight. Along a row, more of them hit the cache. */
 #define HALVED_ACCESS_COST(layer) ((layer)->channels_inner ? 0.04 : 0.028)
 #define PARTIAL_BYTE_COST 0.25 /* in bytes of memory traffic */
-#define STARVATION_COST 8      /* for too few resident items; steep, as they can also spill */
-#define NOT_OVERLAPPED 0.15    /* the share of other resources' time that the busiest cannot hide */
-#define ONE_IMAGE_WEIGHT 0.4   /* the rest goes to the time for an endless batch */
+#define EXCESS_COST 4  /* partial bytes, for each that a store's sectors hold beyond its own */
+#define MOST_PARTIAL 2 /* partial bytes for each that is written */
+#define SLOW_LOCAL_COST 4
+#define STARVATION_COST 8    /* for too few resident items; steep, as they can also spill */
+#define NOT_OVERLAPPED 0.15  /* the share of other resources' time that the busiest cannot hide */
+#define ONE_IMAGE_WEIGHT 0.4 /* the rest goes to the time for an endless batch */
 
 int widen_instructions(const gpu_layer_t *layer)
 {
@@ -46,10 +49,25 @@ static double bytes_of(const operand_t *tensor)
     return (double)volume(tensor->size) * tensor->element_bytes;
 }
 
+double image_bytes(const gpu_layer_t *layer)
+{
+    return bytes_of(&layer->source) + bytes_of(&layer->target);
+}
+
+double partial_bytes(double stored, double written)
+{
+    return smaller(EXCESS_COST * larger(stored - written, 0), MOST_PARTIAL * written);
+}
+
+double local_memory_penalty(const gpu_layer_t *layer)
+{
+    return layer->traits.slow_local ? SLOW_LOCAL_COST : 1;
+}
+
 double narrow_access_penalty(const gpu_layer_t *layer, int read_elements, int write_elements)
 {
     const double read = bytes_of(&layer->source);
-    const double read_share = read / (read + bytes_of(&layer->target));
+    const double read_share = read / image_bytes(layer);
     double factor = 1;
     for (int bytes = layer->source.element_bytes * read_elements; bytes < PACKET_BYTES; bytes *= 2)
         factor += HALVED_ACCESS_COST(layer) * read_share;
@@ -91,7 +109,7 @@ static double lifetime(const group_work_t *work, double wait)
 double estimate_time(const gpu_layer_t *layer, const group_work_t *work, const pass_t *pass,
                      int local_bytes)
 {
-    const double bytes = bytes_of(&layer->source) + bytes_of(&layer->target);
+    const double bytes = image_bytes(layer);
     const double groups = (double)pass->units_per_image / (double)pass->units_per_group;
     const double issue = work->instructions * layer->traits.wave / ITEM_INSTRUCTIONS_PER_CYCLE;
     const double copy = bytes / groups / MEMORY_BYTES_PER_CYCLE;

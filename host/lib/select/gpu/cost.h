@@ -49,6 +49,15 @@ static inline double waves_of(const gpu_layer_t *layer, int64_t items)
 int widen_instructions(const gpu_layer_t *layer);
 int finish_instructions(const gpu_layer_t *layer);
 
+/* Of one image's source and target together. */
+double image_bytes(const gpu_layer_t *layer);
+
+/* For group_work_t, where the sectors of the stores have `stored` bytes. */
+double partial_bytes(double stored, double written);
+
+/* The factor on the time for passing sums through local memory. */
+double local_memory_penalty(const gpu_layer_t *layer);
+
 /* The factor on the time for accesses of so many elements, if they are less than a packet. */
 double narrow_access_penalty(const gpu_layer_t *layer, int read_elements, int write_elements);
 

@@ -10,8 +10,6 @@
 #define LINE_CYCLES 1.125 /* fitted to an H100's times */
 #define CHUNK_SLACK 4     /* how many times longer than asked a chunk may be */
 #define MANY_LANES 8      /* half as many may leave registers for a larger tile */
-#define EXCESS_COST 4     /* partial bytes, for each that a store's sectors hold beyond its own */
-#define MOST_PARTIAL 2    /* partial bytes for each that is written */
 
 enum {
     PARAM_PACKET = TILE_PARAMS, /* the most elements in one */
@@ -35,7 +33,7 @@ static void set_widths(const gpu_layer_t *layer, int tile, int most, tiling_t *t
     if (!layer->specialised || layer->channels_inner)
         return;
     t->write_width = packet_elements(layer, &layer->target, LEVEL_W, most | tile);
-    if (tiles_repeat(w, tile, layer->backward) && !axis_has_real_padding(w))
+    if (tiles_repeat(w, tile, layer->backward) && (layer->backward || !axis_has_real_padding(w)))
         t->read_width = packet_elements(layer, &layer->source, LEVEL_W,
                                         most | tile_advance(w, tile, layer->backward));
 }
@@ -93,7 +91,7 @@ static group_work_t group_work(const gpu_layer_t *layer, const tiling_t *t, cons
         .critical_path = tile.instructions,
         .accesses = LINE_CYCLES * waves * (tile.loads * load.lines + tile.stores * store.lines),
         .traffic = group_sources(layer, t, group) * layer->source.element_bytes + stored,
-        .partial_bytes = smaller(EXCESS_COST * larger(stored - written, 0), MOST_PARTIAL * written),
+        .partial_bytes = partial_bytes(stored, written),
         .waits = tile.waits,
         .registers = tile.registers,
     };

@@ -22,8 +22,11 @@ static operand_t operand_of(const gpu_layer_t *layer, const geometry_t *g, pitch
             type_info(is_input == layer->backward ? problem->target_type : problem->type)->size};
     for (int level = 0; level < LEVELS; level++)
         tensor.pitch[level] = level_pitch(p, g->channels == inner, level);
-    for (int level = LEVEL_D; level <= LEVEL_W; level++)
-        tensor.size[level] = is_input ? layer->axes[level].size : layer->axes[level].outputs;
+    for (int level = LEVEL_D; level <= LEVEL_W; level++) {
+        const axis_t a = layer->axes[level];
+        const int cropped = layer->backward ? a.crop_begin + a.crop_end : 0;
+        tensor.size[level] = is_input ? a.size + cropped : a.outputs;
+    }
     return tensor;
 }
 
@@ -46,14 +49,17 @@ gpu_layer_t gpu_layer(const request_t *request, const geometry_t *g)
     return layer;
 }
 
+bool is_untouched(const gpu_layer_t *layer, int level)
+{
+    const axis_t a = layer->axes[level];
+    return a.window == 1 && a.stride == 1 && a.pad_begin == 0 && a.outputs == a.size &&
+           layer->source.size[level] == layer->target.size[level];
+}
+
 const char *refuse_gather(const gpu_layer_t *layer)
 {
-    if (layer->backward && problem_repeats_values(layer->request->problem))
-        return "gradients fold back from the padding";
     for (int level = LEVEL_D; level <= LEVEL_W; level++) {
         const axis_t a = layer->axes[level];
-        if (layer->backward && (a.crop_begin > 0 || a.crop_end > 0))
-            return "the gradient has cropped edges";
         if (a.outputs > 1 && max64(a.stride, axis_span(a)) > LONGEST_STEP)
             return "a window or a stride is too long";
     }

@@ -27,6 +27,9 @@ typedef struct {
 /* `g` is the problem's geometry, or a variant's rewriting of it. */
 gpu_layer_t gpu_layer(const request_t *request, const geometry_t *g);
 
+/* Whether an axis only copies each source to its own target. */
+bool is_untouched(const gpu_layer_t *layer, int level);
+
 /* Why no variant that gathers each target's sources can take the layer, or NULL. */
 const char *refuse_gather(const gpu_layer_t *layer);
 

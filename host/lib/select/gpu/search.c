@@ -53,7 +53,7 @@ bool reserve_local(const gpu_layer_t *layer, int64_t bytes, tiling_t *t)
     return true;
 }
 
-static void write_recipe(const gpu_layer_t *layer, const tiling_t *t, recipe_t *recipe)
+void write_recipe(const gpu_layer_t *layer, const tiling_t *t, recipe_t *recipe)
 {
     const struct {
         const char *name;
@@ -68,6 +68,7 @@ static void write_recipe(const gpu_layer_t *layer, const tiling_t *t, recipe_t *
         {"TILE_W", t->tile[LEVEL_W]},
         {"UNROLLED", t->unrolled_loops},
         {"FIRST_LEVEL", t->first_level},
+        {"LAST_LEVEL", t->last_level},
         {"SEGMENT", t->segment},
         {"LOADS", t->loads},
         {"SPLIT", t->scratch_bytes > 0},
@@ -105,8 +106,8 @@ static bool estimate(const void *state, combination_t *combination)
     return true;
 }
 
-const char *propose_cheapest(const gpu_layer_t *layer, const parameter_t *parameters,
-                             tiling_builder_t build, recipe_t *recipe)
+const char *find_cheapest(const gpu_layer_t *layer, const parameter_t *parameters,
+                          tiling_builder_t build, tiling_t *tiling, double *cost)
 {
     const search_t search = {layer, build};
     combination_t found;
@@ -114,9 +115,17 @@ const char *propose_cheapest(const gpu_layer_t *layer, const parameter_t *parame
         find_ranked(parameters, estimate, &search, layer->request->alternative, &found);
     if (refusal)
         return refusal;
-    tiling_t t;
-    build_tiling(&search, found.values, &t);
-    recipe->cost = found.cost;
-    write_recipe(layer, &t, recipe);
+    build_tiling(&search, found.values, tiling);
+    *cost = found.cost;
     return NULL;
+}
+
+const char *propose_cheapest(const gpu_layer_t *layer, const parameter_t *parameters,
+                             tiling_builder_t build, recipe_t *recipe)
+{
+    tiling_t t;
+    const char *refusal = find_cheapest(layer, parameters, build, &t, &recipe->cost);
+    if (!refusal)
+        write_recipe(layer, &t, recipe);
+    return refusal;
 }

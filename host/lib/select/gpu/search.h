@@ -9,7 +9,7 @@
 typedef struct {
     int lanes, read_width, write_width;
     int tile[LEVELS];
-    int unrolled_loops, first_level, segment, loads, cascade_levels, local_bytes;
+    int unrolled_loops, first_level, last_level, segment, loads, cascade_levels, local_bytes;
     int slots[TILING_SLOTS];
     pass_t pass;
     int64_t scratch_bytes;
@@ -37,7 +37,15 @@ int local_budget(const gpu_layer_t *layer);
 /* Gives a tiling so much local memory, or returns false if that is over the budget. */
 bool reserve_local(const gpu_layer_t *layer, int64_t bytes, tiling_t *tiling);
 
-/* Does the rest of a variant's propose(). `parameters` ends with one that has no values. */
+/* Finds the tiling that the request asks for, or returns why there is none. `parameters` ends with
+ * one that has no values. */
+const char *find_cheapest(const gpu_layer_t *layer, const parameter_t *parameters,
+                          tiling_builder_t build, tiling_t *tiling, double *cost);
+
+/* Fills in all of a recipe but its cost. */
+void write_recipe(const gpu_layer_t *layer, const tiling_t *tiling, recipe_t *recipe);
+
+/* Does the rest of a variant's propose(), by those two. */
 const char *propose_cheapest(const gpu_layer_t *layer, const parameter_t *parameters,
                              tiling_builder_t build, recipe_t *recipe);
 

@@ -11,7 +11,6 @@
 #define NARROWEST_BLOCK 32
 #define LONGEST_BLOCK 4096
 #define SMALLEST_GROUP 128
-#define SLOW_LOCAL_PENALTY 4
 
 enum {
     PARAM_FIRST_SEGMENT, /* the most windows in a segment of the first pass */
@@ -23,15 +22,6 @@ enum {
 };
 
 _Static_assert(PARAMS <= MAX_PARAMETERS, "the search has too few parameters");
-
-/* The outermost axis that needs a pass. */
-static int first_level(const gpu_layer_t *layer)
-{
-    const axis_t d = layer->axes[LEVEL_D];
-    const bool untouched =
-        d.window == 1 && d.stride == 1 && d.pad_begin == 0 && d.outputs == d.size;
-    return untouched ? LEVEL_H : LEVEL_D;
-}
 
 /* The windows in a segment: at most `longest`, and so few that all of them share a core. */
 static int segment_length(const gpu_layer_t *layer, int level, int lanes, int longest)
@@ -90,7 +80,7 @@ static bool build_tiling(const gpu_layer_t *layer, const int *values, tiling_t *
 {
     int *slots = t->slots;
     t->lanes = values[PARAM_LANES];
-    t->first_level = first_level(layer);
+    t->first_level = is_untouched(layer, LEVEL_D) ? LEVEL_H : LEVEL_D;
     if (!sums_fit_registers(layer, values, t))
         return false;
     const int planes = values[PARAM_BLOCK + LEVEL_OUTER];
@@ -108,8 +98,7 @@ static bool build_tiling(const gpu_layer_t *layer, const int *values, tiling_t *
         !reserve_local(layer, lay_out(layer, t) * layer->sum_bytes, t))
         return false;
     t->work = separable_work(layer, t);
-    t->penalty = (layer->traits.slow_local ? SLOW_LOCAL_PENALTY : 1) *
-                 narrow_access_penalty(layer, t->lanes, t->lanes);
+    t->penalty = local_memory_penalty(layer) * narrow_access_penalty(layer, t->lanes, t->lanes);
     add_to_kind(t, slots[SLOT_TILE + t->first_level]);
     add_to_kind(t, t->lanes);
     return true;
@@ -126,11 +115,15 @@ static parameter_t block_sizes(const gpu_layer_t *layer, int level, int least)
 
 static const char *refuse(const gpu_layer_t *layer)
 {
+    if (layer->backward && problem_repeats_values(layer->request->problem))
+        return "gradients fold back from the padding";
     int longest = 0;
     for (int level = LEVEL_D; level <= LEVEL_W; level++) {
         const axis_t a = layer->axes[level];
         if (a.adaptive || a.dilation > 1 || (layer->backward && a.stride > 1))
             return "its windows must be solid, equal and evenly spaced";
+        if (layer->backward && a.crop_begin + a.crop_end > 0)
+            return "the gradient has cropped edges";
         if (a.outputs > 1 && a.window > a.stride)
             longest = greater(longest, a.window);
     }

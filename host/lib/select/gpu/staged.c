@@ -168,8 +168,6 @@ const char *propose_gpu_staged(const request_t *request, recipe_t *recipe)
     const char *refusal = refuse_blocks(&layer);
     if (refusal || (refusal = refuse_tiles(&layer)))
         return refusal;
-    if (layer.axes[LEVEL_W].padding_mode == PADDING_REFLECT)
-        return "mirrored taps may lie outside a block";
     const parameter_t parameters[PARAMS + 1] = {
         [PARAM_TILE_D] = tile_sizes(&layer, LEVEL_D),
         [PARAM_TILE_H] = tile_sizes(&layer, LEVEL_H),

@@ -26,17 +26,25 @@ static int64_t tile_sources(const gpu_layer_t *layer, int level, int tile)
         return source_distance(layer, level, tile - 1) + axis_span(a);
     if (a.adaptive || a.outputs == 1)
         return min64(source_distance(layer, level, tile) + 1, a.outputs);
+    const int64_t last = tile - 1 + (int64_t)fold_reach_ahead(a);
     if (tiles_repeat(a, tile, true))
-        return (tile - 1 + a.pad_begin) / a.stride - first_source(a, 0, true) + 1;
-    return (tile + axis_span(a) - 2) / a.stride + 1;
+        return floor_div(last - a.crop_begin + a.pad_begin, a.stride) - first_source(a, 0, true) +
+               1;
+    return (last + fold_reach_back(a) + axis_span(a) - 1) / a.stride + 1;
+}
+
+int64_t longest_window(const gpu_layer_t *layer)
+{
+    int64_t longest = 0;
+    for (int level = LEVEL_D; level <= LEVEL_W; level++)
+        longest = max64(longest, tile_sources(layer, level, 1));
+    return longest;
 }
 
 const char *refuse_tiles(const gpu_layer_t *layer)
 {
-    for (int level = LEVEL_D; level <= LEVEL_W; level++)
-        if (tile_sources(layer, level, 1) > MOST_TILE_SOURCES)
-            return "a window is too long for one work-item";
-    return NULL;
+    return longest_window(layer) > MOST_TILE_SOURCES ? "a window is too long for one work-item"
+                                                     : NULL;
 }
 
 parameter_t tile_sizes(const gpu_layer_t *layer, int level)

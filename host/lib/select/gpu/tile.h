@@ -23,6 +23,9 @@ typedef struct {
 /* The most that the first source moves over so many targets. */
 int64_t source_distance(const gpu_layer_t *layer, int level, int64_t targets);
 
+/* The most sources that one target spans along an axis. */
+int64_t longest_window(const gpu_layer_t *layer);
+
 /* Why tiles cannot sum the layer's windows accurately, or NULL. */
 const char *refuse_tiles(const gpu_layer_t *layer);
 

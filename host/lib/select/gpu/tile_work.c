@@ -11,6 +11,7 @@
 #define WINDOW_TEST 3     /* whether a target reads a source */
 #define BIN_TEST 14
 #define BIN_SOURCE 9 /* to reach a source of a bin that is not a constant; fitted to an H100 */
+#define FOLD_TEST 30 /* how often it does, where that is not a constant */
 #define LOOP_STEP 10
 #define LOAD 2.5
 #define STORE 2
@@ -28,6 +29,16 @@ static const instructions_t AXIS_SETUP = {10, 50};
 #define EDGE_REGISTERS 1.5 /* for each source along an axis where tiles cross an edge */
 #define WEIGHT_REGISTERS 2 /* for each axis whose sources have weights */
 
+/* The pairs of a target and a source for which an item works out how often one reads the other. */
+static int folded_pairs(const gpu_layer_t *layer, const tiling_t *t, int level)
+{
+    const axis_t a = layer->axes[level];
+    const bool folds = layer->backward && axis_has_real_padding(a) && !is_untouched(layer, level);
+    const bool are_constants =
+        LEVEL_W - level < t->unrolled_loops && folds_within_tile(a, t->tile[level]);
+    return folds && !are_constants ? t->tile[level] * t->slots[SLOT_TILE_SOURCES + level] : 0;
+}
+
 /* The instructions of the loop over a level's sources, each of which adds to `sums` sums of each
  * target. Those that run once for the whole tile are added to `setup`. */
 static double loop_instructions(const gpu_layer_t *layer, const tiling_t *t, int level, double sums,
@@ -40,8 +51,13 @@ static double loop_instructions(const gpu_layer_t *layer, const tiling_t *t, int
     /* A specialised tile finds divisors only at its two ends. */
     if (layer->target.size[level] > 1 && !axis_divisor_is_uniform(a))
         *setup += DIVISOR * (layer->specialised && !a.adaptive ? 2 : tile);
+    const int folded = folded_pairs(layer, t, level);
     if (LEVEL_W - level >= t->unrolled_loops)
-        return sources * (LOOP_STEP + tile * (sums + WINDOW_TEST));
+        return sources * (LOOP_STEP + tile * (sums + WINDOW_TEST)) + folded * FOLD_TEST;
+    if (folded > 0) {
+        *setup += folded * FOLD_TEST;
+        return folded * (sums + 1);
+    }
     if (!tiles_repeat(a, tile, layer->backward) && tile < layer->target.size[level]) {
         *setup += (sources + tile) * (a.adaptive ? BIN_TEST : WINDOW_TEST);
         return sources * (tile * (sums + 1) + (a.adaptive && !layer->backward ? BIN_SOURCE : 0));
@@ -105,6 +121,8 @@ tile_work_t tile_work(const gpu_layer_t *layer, const tiling_t *t)
         work.weights += axis_divisor_is_uniform(layer->axes[level]) ? 0 : sources[level];
     if (layer->traits.spares_registers)
         work.registers = fewest_registers(layer, t);
+    for (int level = LEVEL_W; level > LEVEL_W - t->unrolled_loops; level--)
+        work.registers += folded_pairs(layer, t, level);
     return work;
 }
 
