@@ -180,7 +180,11 @@ START_TEST(a_small_job_takes_the_calling_thread_and_no_buffer)
     ck_assert_int_eq(buffers_made, 0);
     ck_assert_ptr_eq(last_queue,
                      _i / 2 ? test_context()->queue : test_context()->shortcuts.immediate_queue);
+
+    /* The kernel must not keep the addresses. */
     free(output);
+    ASSERT_OK(clpool_execute(j.plan, &j.enqueue, &failure));
+    assert_job_done(&j);
     job_destroy(&j);
 }
 END_TEST

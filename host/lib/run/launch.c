@@ -133,7 +133,7 @@ static void learn_slowdown(clpool_plan *plan, double taken_over_expected)
 {
     const double next =
         plan->slowdown * (taken_over_expected < MOST_RISE ? taken_over_expected : MOST_RISE);
-    plan->slowdown = next > 1 ? next : 1;
+    plan->slowdown = next > 1 ? (float)next : 1;
 }
 
 clpool_status launch_and_wait(clpool_plan *plan, const executable_t *executable, launch_t launch,

@@ -13,7 +13,7 @@ struct clpool_plan {
     executable_t best;
     executable_t unaligned; /* built only if the best needs an alignment that was not promised */
     cl_mem scratch;
-    _Atomic double slowdown; /* of runs on the calling thread, against least_image_seconds */
+    _Atomic float slowdown; /* of runs on the calling thread, against least_image_seconds */
     atomic_uint runs_handed_over;
 
     pthread_mutex_t lock;             /* of the kernels' arguments and the next field */
