@@ -16,6 +16,9 @@
  * the window that begins. */
 #define SUMS_PER_ROW 3
 
+/* Compilers unroll the loop over so few vectors of channels. */
+#define UNROLLED_VECTORS 2
+
 enum {
     PLANES,
     ROWS,
@@ -82,8 +85,8 @@ static void count_work(const request_t *request, int planes, int rows, recipe_t 
     work->local_loads = work->local_stores = sums * open_windows(g->w);
     work->results = target_rows(problem) * g->w.outputs * vectors;
     work->steps = steps * vectors * (1 + g->w.stride) + edges * (work->loads + sums);
-    work->loops = steps * tiles;
-    work->placings = (steps + strips * planes * rows) * tiles;
+    work->loops = request->specialised && vectors <= UNROLLED_VECTORS ? strips : steps * tiles;
+    work->placings = (steps * edge_share(g->w, 1) + strips * planes * rows) * tiles;
     work->jumps = tiles > 1 ? columns * tiles * inputs : strips * inputs;
     if (!is_buffered(request, g, channels))
         count_unstreamed(request, work, g->channels | channels);

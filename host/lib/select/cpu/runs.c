@@ -22,7 +22,7 @@ static void count_work(const request_t *request, int pixel, recipe_t *recipe)
     work->shuffles = work->results * (bit_length(recipe->lanes / (is_together ? pixel : 1)) - 1);
     work->adds = work->loads + runs + work->shuffles;
     work->steps = runs;
-    work->loops = request->specialised ? varies * (windows + runs) : windows + LOOPS_PER_RUN * runs;
+    work->loops = varies ? windows + LOOPS_PER_RUN * runs : 0;
     work->placings = windows / recipe->tiling[SLOT_UNIT_PLANES];
     work->unstreamed_bytes = (double)target_image_bytes(problem);
     count_chains(work, 1, runs / windows);
