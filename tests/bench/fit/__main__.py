@@ -19,6 +19,7 @@ FITTING_SEED = 1000  # of random layers; the benchmark suite's seeds are small
 # One layer in so many is fitted to in each of these other forms.
 FORMS = [{"direction": "backward"}, {"dtype": "int8"}, {"dtype": "float16"}, {"binding": "runtime"}]
 ONE_FORM_IN = 12
+LAYERS_PER_LONG_PIXEL = 5
 
 
 def parse() -> argparse.Namespace:
@@ -49,6 +50,20 @@ def each_window_in_turn(layers: list[Case]) -> list[Case]:
     return in_turns(*([layer for layer in ranked if layer.window == window] for window in windows))
 
 
+def long_pixels(count: int) -> list[Case]:
+    """Single images whose taps fall in few sets of the cache, and which have few work units."""
+    rng, cases = random.Random(FITTING_SEED), []
+    for index in range(count):
+        rank = rng.choice([2, 2, 2, 3])
+        kernel = rng.randint(3, 14 if rank == 2 else 5)
+        stride, pad = rng.randint(1, kernel - 1), rng.choice([0, kernel // 2])
+        size = kernel + stride * rng.randint(1, 8 if rank == 2 else 3)
+        shape = (1, rng.choice([256, 512, 1024, 2048]) // (rank - 1), *[size] * rank)
+        axes = (kernel,) * rank, (stride,) * rank, (pad,) * rank
+        cases.append(Case(f"long_pixels_{index}", shape, *axes, layout="last"))
+    return cases
+
+
 def chosen_cases(layers: str, count: int) -> list[Case]:
     """A larger count only adds cases, so that earlier times stay of use."""
     if layers == "fitting":
@@ -66,7 +81,8 @@ def chosen_cases(layers: str, count: int) -> list[Case]:
         return cases
     rng = random.Random(FITTING_SEED)
     forms = FORMS + [{}] * (ONE_FORM_IN - len(FORMS))
-    return [replace(case, **rng.choice(forms)) for case in cases]  # type: ignore[arg-type]
+    cases = [replace(case, **rng.choice(forms)) for case in cases]  # type: ignore[arg-type]
+    return cases + long_pixels(count // LAYERS_PER_LONG_PIXEL)
 
 
 def cross_validate(rows: list[Row]) -> list[float]:
