@@ -51,6 +51,7 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     count_unstreamed(request, work, g->channels);
     count_streams(request, work, blocks > pixels ? taps : rows,
                   blocks > pixels ? g->source.w : g->source.h);
+    work->crowded_loads /= vectors; /* a block stays with each stream for all of its vectors */
     count_overlaps(request, work, g, mean_sources(problem, g->w));
     return true;
 }
