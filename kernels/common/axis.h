@@ -238,6 +238,20 @@ INLINE int axis_multiplicity(axis_t a, int o, int i)
     return taps;
 }
 
+/* The inputs whose values are held by positions from `first` to `last`. */
+INLINE span_t axis_inputs_between(axis_t a, int first, int last)
+{
+    const int is_real = axis_has_real_padding(a);
+    first = greater(first, is_real ? -a.pad_begin : 0);
+    last = lesser(last, a.size - 1 + (is_real ? a.pad_end : 0));
+    const int from = axis_source(a, first);
+    const int to = axis_source(a, last);
+    const int low = first < 0 && last >= 0 ? 0 : lesser(from, to);
+    const int high = first < a.size && last >= a.size ? a.size - 1 : greater(from, to);
+    const span_t inputs = {first > last ? 0 : low, first > last ? 0 : high - low + 1, 1};
+    return inputs;
+}
+
 /* A span that holds every input that output o reads, once, however often the padding repeats it. */
 INLINE span_t axis_inputs_of(axis_t a, int o)
 {
@@ -245,12 +259,7 @@ INLINE span_t axis_inputs_of(axis_t a, int o)
     const int last_tap = taps.first + (taps.count - 1) * taps.step;
     if (!axis_has_real_padding(a) || taps.count == 0 || (taps.first >= 0 && last_tap < a.size))
         return taps;
-    const int from = axis_source(a, taps.first);
-    const int to = axis_source(a, last_tap);
-    const int low = taps.first < 0 && last_tap >= 0 ? 0 : lesser(from, to);
-    const int high = taps.first < a.size && last_tap >= a.size ? a.size - 1 : greater(from, to);
-    const span_t inputs = {low, high - low + 1, 1};
-    return inputs;
+    return axis_inputs_between(a, taps.first, last_tap);
 }
 
 /* A span that holds every output that reads input i, directly or through the padding. */

@@ -8,6 +8,7 @@ typedef WIDE(DIVISOR) NAME(divisor_t);
 typedef NAME(source_t) __attribute__((aligned(sizeof(SOURCE_SCALAR)))) NAME(unaligned_source_t);
 typedef NAME(target_t) __attribute__((aligned(sizeof(TARGET_SCALAR)))) NAME(unaligned_target_t);
 typedef NAME(sum_t) __attribute__((aligned(sizeof(SUM)))) NAME(unaligned_sum_t);
+typedef NAME(divisor_t) __attribute__((aligned(sizeof(DIVISOR)))) NAME(unaligned_divisor_t);
 
 #if IS_INTEGER && TARGET_IS_INTEGER
 #include "common/rounding.h"

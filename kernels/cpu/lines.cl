@@ -1,4 +1,4 @@
-/* Any window, either direction, summed separably. For each target row:
+/* Contiguous rows, either direction, summed separably. For each target row:
  *
  *     source rows --(sum over depth and height)--> line --(sum along width)--> target row
  *                    band.h, or sliding.h          line.h  width.h
@@ -6,12 +6,12 @@
  * CLPOOL_SLIDING chooses sliding.h. Unless CLPOOL_SHORT_ROWS is set, each tile's sources fill a
  * vector. Unless CLPOOL_DEEP is, each target has one source in depth.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_BY_CHANNELS=0 -DCLPOOL_SLIDING=1 -DCLPOOL_DEEP=1
- * Lint with: -DCLPOOL_LINE_LENGTH=256 -DCLPOOL_RING_VECTORS=64 -DCLPOOL_SHORT_ROWS=1
+ * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_SLIDING=1 -DCLPOOL_DEEP=1
+ * Lint with: -DCLPOOL_LOCAL_VECTORS=1024 -DCLPOOL_SHORT_ROWS=1
  */
 #include "cpu/lines/sliding.h"
 
-INLINE void pool_band(geometry_t g, const band_t *band, local sum_tv *ring)
+INLINE void pool_band(geometry_t g, const band_t *band, WORKING sum_tv *ring)
 {
     if (CLPOOL_SLIDING)
         pool_sliding(g, band, ring);
@@ -23,41 +23,37 @@ INLINE bool streams_rows(geometry_t g, index_t batch, global const target_t *tar
 {
     const index_t tiles = target_count(g.w) * g.target.w | g.tiling[SLOT_TILE_WIDTH] * g.target.w;
     const index_t planes = g.channels > 1 ? g.target.c : 0;
-    return should_stream(g, batch, target,
-                         CLPOOL_BY_CHANNELS ? LANES | g.channels | g.target.w : tiles | planes);
+    return should_stream(g, batch, target, tiles | planes);
 }
 
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
-    local sum_tv sums[LINE_SUM_ARRAYS][CLPOOL_LINE_LENGTH / LANES];
-    local int indices[LINE_INDEX_ARRAYS][CLPOOL_LINE_LENGTH];
-    local sum_tv ring[CLPOOL_RING_VECTORS];
     const geometry_t g = bind_geometry(argument);
+    const index_t length = g.tiling[SLOT_LINE_VECTORS];
+    DECLARE_WORKING_MEMORY(memory, LINE_ARRAYS * length + g.tiling[SLOT_RING_VECTORS]);
+    WORKING sum_tv *ring = memory + LINE_ARRAYS * length;
     const int width = target_count(g.w);
     const int height = target_count(g.h);
     const int tile_width = g.tiling[SLOT_TILE_WIDTH];
     const int band_height = g.tiling[SLOT_BAND_HEIGHT];
     const int bands = divide_up(height, band_height);
-    const int planes = CLPOOL_BY_CHANNELS ? divide_up(g.channels, LANES) : g.channels;
-    band_t band = {
-        .end = source + source_offset + batch * g.source.n,
-        .line = {.sums = (local sum_t *)sums[0],
-                 .values = (local sum_t *)sums[1],
-                 .divisors = (local sum_t *)sums[2],
-                 .firsts = indices[0],
-                 .counts = indices[1],
-                 .source_distance = CLPOOL_BY_CHANNELS ? g.source.h : distance_in_rows(g.source.h),
-                 .target_distance = CLPOOL_BY_CHANNELS ? g.target.h : distance_in_rows(g.target.h),
-                 .streaming = streams_rows(g, batch, target + target_offset)}};
+    band_t band = {.end = source + source_offset + batch * g.source.n,
+                   .line = {.sums = (WORKING sum_t *)(memory + LINE_SUMS * length),
+                            .values = (WORKING sum_t *)(memory + LINE_VALUES * length),
+                            .divisors = (WORKING sum_t *)(memory + LINE_DIVISORS * length),
+                            .firsts = (WORKING int *)(memory + LINE_FIRSTS * length),
+                            .counts = (WORKING int *)(memory + LINE_COUNTS * length),
+                            .source_distance = distance_in_rows(g.source.h),
+                            .target_distance = distance_in_rows(g.target.h),
+                            .streaming = streams_rows(g, batch, target + target_offset)}};
     int prepared = -1;
     /* Tiles are outside even the batch, since each change of tile prepares the line again. */
-    for (units_t units = share_of_grid(divide_up(width, tile_width) * batch, planes,
+    for (units_t units = share_of_grid(divide_up(width, tile_width) * batch, g.channels,
                                        target_count(g.d), bands, 1);
          units.left > 0; next_unit(&units)) {
         position_t at = present_unit(units);
         at.w = width > tile_width ? (int)(at.n / batch) * tile_width : 0;
         at.n = width > tile_width ? at.n % batch : at.n;
-        at.c = CLPOOL_BY_CHANNELS ? lesser(at.c * LANES, g.channels - LANES) : at.c;
         set_tile(&band.line, g.w, at.w, lesser(tile_width, width - at.w));
         if (prepared != at.w)
             prepare_line(g, band.line);

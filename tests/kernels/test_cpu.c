@@ -17,7 +17,7 @@ typedef struct {
 
 /* Each is cut into several tiles, bands or parts. */
 static const layer tiled_layers[] = {
-    {"cpu_lines",
+    {"cpu_separable",
      {.ndim = 4, .shape = {1, 1, 700, 21}, .kernel = {150, 2}, .stride = {1, 1}, PADS(70, 0)},
      0},
     {"cpu_rows", {.ndim = 3, .shape = {1, 2, 40003}, .kernel = {4}, .stride = {2}, PADS(2)}, 0},
@@ -76,7 +76,24 @@ static const layer tiled_layers[] = {
      {.ndim = 4, .shape = {1, 2, 8, 9002}, .kernel = {3, 3}, PADS(1, 1)},
      CLPOOL_BACKWARD},
     {"cpu_lines", {.ndim = 3, .shape = {1, 2, 20001}, .adaptive_output = {3001}}, 0},
+    {"cpu_lines", {.ndim = 3, .shape = {1, 1, 30500}, .kernel = {30001}, .stride = {3}}, 0},
     {"cpu_lines",
+     {LAST, .ndim = 3, .shape = {1, 9001, 3}, .kernel = {401}, .stride = {2}, PADS(200),
+      .padding_mode = CLPOOL_REPLICATE},
+     CLPOOL_BACKWARD},
+    {"cpu_separable",
+     {LAST, .ndim = 5, .shape = {2, 9, 24, 24, 530}, .kernel = {3, 13, 13}, .stride = {2, 6, 6},
+      PADS(1, 6, 6)},
+     0},
+    {"cpu_separable",
+     {.ndim = 4,
+      .shape = {2, 3, 150, 330},
+      .kernel = {5, 7},
+      .stride = {2, 1},
+      PADS(2, 3),
+      .padding_mode = CLPOOL_REFLECT},
+     CLPOOL_BACKWARD},
+    {"cpu_separable",
      {LAST, .ndim = 4, .shape = {1, 9, 600, 20}, .kernel = {7, 7}, .stride = {1, 1}, PADS(3, 3)},
      CLPOOL_BACKWARD},
 };
@@ -100,6 +117,10 @@ static const layer streamed_layers[] = {
     {"cpu_columns",
      {LAST, .ndim = 3, .shape = {100, 1000, 48}, .kernel = {3}, .stride = {1}, PADS(1)},
      0},
+    {"cpu_separable",
+     {LAST, .ndim = 4, .shape = {7, 60, 60, 288}, .kernel = {2, 2}},
+     CLPOOL_BACKWARD},
+    {"cpu_separable", {.ndim = 4, .shape = {3, 21, 301, 403}, .kernel = {3, 3}}, CLPOOL_BACKWARD},
     {"cpu_spread",
      {.ndim = 4, .shape = {2, 7000, 25, 25}, .adaptive_output = {1, 1}},
      CLPOOL_BACKWARD},
@@ -169,10 +190,29 @@ START_TEST(narrower_vectors_match_the_reference)
 }
 END_TEST
 
+/* With next to no cache, even small layers are cut into many tiles. With no local memory to spare,
+ * they are summed in scratch memory. */
+START_TEST(tiny_tiles_match_the_reference)
+{
+    clpool_profile profile = clpool_context_device(test_context())->profile;
+    profile.first_level_cache = profile.second_level_cache = 256;
+    profile.local_memory = _i / 2 ? 1 << 10 : 8 << 10;
+    const sweep_params sweep = {.variant = _i % 2 ? "cpu_lines" : "cpu_separable",
+                                .binding = CLPOOL_RUNTIME,
+                                .profile = &profile,
+                                .seed = test_seed() * 100 + (uint64_t)_i,
+                                .programs = full_run() ? SWEEP_FORM_COUNT : 2,
+                                .layers_per_program = 40};
+    const int passed = trial_sweep(test_context(), &sweep, &failure);
+    ck_assert_msg(passed > 0, "%s: %s", sweep.variant, passed ? failure.message : "took no layer");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, tiles_meet_exactly, 0, COUNT(tiled_layers));
     tcase_add_loop_test(tests, streamed_outputs_are_right, 0, COUNT(streamed_layers));
+    tcase_add_loop_test(tests, tiny_tiles_match_the_reference, 0, full_run() ? 4 : 2);
     for (int i = 0; clpool_variant_name((size_t)i); i++)
         if (strncmp(clpool_variant_name((size_t)i), "cpu_", 4) == 0)
             tcase_add_loop_test(tests, narrower_vectors_match_the_reference, i, i + 1);

@@ -28,8 +28,7 @@ static void assert_tiles_fit_the_line(const problem_t *problem)
     const request_t request = {.problem = problem, .device = &wide_core};
     selection_t selection;
     ASSERT_OK(select_variant(&request, "cpu_lines", &selection, &failure));
-    const long room =
-        defined_value(&selection.choice, "CLPOOL_LINE_LENGTH") - 2L * selection.recipe.lanes;
+    const int room = (selection.geometry.tiling[SLOT_LINE_VECTORS] - 2) * selection.recipe.lanes;
     const axis_t w = selection.geometry.w;
     const int width = selection.geometry.tiling[SLOT_TILE_WIDTH];
     for (int first = 0; first < w.size; first += width)
@@ -40,7 +39,7 @@ static void assert_tiles_fit_the_line(const problem_t *problem)
 /* A piece's halo has few outputs, so its own sizes understate the outputs of each input. */
 START_TEST(pieces_of_an_upsampling_gradient_fit_the_line)
 {
-    for (int64_t outputs = 9001; outputs < 25000; outputs += 300) {
+    for (int64_t outputs = 9001; outputs < 12500; outputs += 67) {
         const clpool_desc desc = {
             .type = CLPOOL_FLOAT16, .ndim = 3, .shape = {1, 1, 100}, .adaptive_output = {outputs}};
         const clpool_resolved layer = resolved(&desc);
@@ -100,14 +99,15 @@ START_TEST(a_sliding_window_keeps_small_terms)
 {
     const float small = 0x1p-24F;
     const int64_t height = 1000;
-    const int64_t window = 250;
+    const int64_t window = _i / 2 ? 250 : 125;
+    const char *variant = _i / 2 ? "cpu_separable" : "cpu_lines";
     const clpool_desc desc = {
         .ndim = 4, .shape = {1, 1, height, 1}, .kernel = {window, 1}, .stride = {1, 1}};
     float *input = constant_tensor(CLPOOL_FLOAT32, height, small);
-    for (int64_t row = _i ? window - 1 : 0; row < height; row += window)
+    for (int64_t row = _i % 2 ? window - 1 : 0; row < height; row += window)
         input[row] = 1; /* first in each prefix, or in each suffix */
     const double want = (1 + (double)(window - 1) * small) / (double)window;
-    float *output = pooled(&desc, shared_programs("cpu_lines", CLPOOL_FORWARD), input);
+    float *output = pooled(&desc, shared_programs(variant, CLPOOL_FORWARD), input);
     for (int64_t row = 0; row <= height - window; row++)
         ck_assert_double_eq_tol(output[row], want, 1e-5 * want);
     free(output);
@@ -133,7 +133,7 @@ END_TEST
 
 START_TEST(an_empty_window_is_positive_zero)
 {
-    const char *const variants[] = {"cpu_pixels", "cpu_channels", "cpu_runs", "cpu_planes",
+    const char *const variants[] = {"cpu_pixels", "cpu_channels", "cpu_runs", "cpu_separable",
                                     "cpu_lines"};
     const clpool_desc desc = {.ndim = 4,
                               .shape = {1, 8, 8, 8},
@@ -194,7 +194,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
-    tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 2);
+    tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 4);
     tcase_add_test(tests, a_sliding_window_gives_the_same_bits_in_any_batch);
     tcase_add_loop_test(tests, an_empty_window_is_positive_zero, 0, 5);
     tcase_add_loop_test(tests, the_largest_small_sums_round_exactly, 0, 8);

@@ -84,8 +84,8 @@ struct variant {
     ROW(cpu, channels, "pixels are streamed into an array of channel sums")                     \
     ROW(cpu, runs, "each window's rows are summed as contiguous runs")                          \
     ROW(cpu, spread, "each interval of equal gradients is worked out once and filled in")       \
-    ROW(cpu, planes, "small planes are transposed, so that each lane sums its own")             \
     ROW(cpu, lines, "rows are summed into a line in cache, then along it")                      \
+    ROW(cpu, separable, "a box is summed in cache, one axis at a time")                         \
     ROW(gpu, direct, "a work-item sums a tile of windows separably, in registers")              \
     ROW(gpu, staged,                                                                            \
         "a group copies a block to local memory in aligned runs, and sums tiles there")         \

@@ -20,15 +20,14 @@ INLINE int source_length(geometry_t g, const band_t *band)
 /* The flat index of a vector of sources. */
 INLINE int source_vector(geometry_t g, const band_t *band, int v)
 {
-    return CLPOOL_BY_CHANNELS ? v * LANES : vector_start(v * LANES, source_length(g, band));
+    return vector_start(v * LANES, source_length(g, band));
 }
 
 /* A vector of one source row, summed over the window's depth. */
 INLINE sum_tv depth_sum(geometry_t g, const band_t *band, int row, int x)
 {
     const int length = source_length(g, band);
-    global const source_t *from =
-        band->source + row * g.source.h + (CLPOOL_BY_CHANNELS ? x / LANES * g.source.w : x);
+    global const source_t *from = band->source + row * g.source.h + x;
     sum_tv sum = band->depths.count > 0 ? NOTHING : (sum_tv)0;
     prefetch_at(from + tap_source(g.d, band->depths, band->depths.count - 1) * g.source.d +
                 band->line.source_distance);

@@ -1,23 +1,18 @@
-/* A line: one tile of one target row, held in local memory between the two halves of a separable
- * sum.
- *
- * A line is a flat array, padding included, in which neighbouring columns are `pixel` sums apart:
- *
- *   - flat: the tensors' rows are contiguous, and a pixel is one value or all of its few channels;
- *   - CLPOOL_BY_CHANNELS: channels are last, and a pixel is one vector of them.
+/* A line: one tile of one target row, held in working memory between the two halves of a separable
+ * sum. It is a flat array, padding included, with a pixel's channels side by side.
  *
  * Backward, each source is put where its window ends, with zeros in between. That turns any stride
  * into a window sum of stride 1.
  */
 #include "cpu/lines.h"
-#include "cpu/work.h"
+#include "cpu/working.h"
 
 typedef struct {
-    local sum_t *values;   /* a vector before it may be read too */
-    local sum_t *sums;     /* of `values`, over part of a window or all of it */
-    local sum_t *divisors; /* the width's factor for each source, or else for each target */
-    local int *firsts;     /* for each target, its first tap in the line */
-    local int *counts;     /* for each target of an adaptive layer, its taps */
+    WORKING sum_t *values;   /* a vector before it may be read too */
+    WORKING sum_t *sums;     /* of `values`, over part of a window or all of it */
+    WORKING sum_t *divisors; /* the width's factor for each source, or else for each target */
+    WORKING int *firsts;     /* for each target, its first tap in the line */
+    WORKING int *counts;     /* for each target of an adaptive layer, its taps */
     index_t source_distance, target_distance; /* of prefetches */
     bool streaming;
     /* The tile: the columns that the line holds. */
@@ -25,22 +20,23 @@ typedef struct {
     int first_source, sources;
     int origin;        /* the position at the start of the line */
     int positions;     /* in the line */
+    int first_tap;     /* in the line. Only what the padding copies can lie before it */
     bool has_divisors; /* or else every column's divisor is that of a whole window */
 } line_t;
 
 INLINE int pixel_length(geometry_t g)
 {
-    return CLPOOL_BY_CHANNELS ? LANES : (int)g.source.w;
+    return (int)g.source.w;
 }
 
-INLINE sum_tv read_sums(const local sum_t *from)
+INLINE sum_tv read_sums(const WORKING sum_t *from)
 {
-    return *(const local unaligned_sum_tv *)from;
+    return *(const WORKING unaligned_sum_tv *)from;
 }
 
-INLINE void write_sums(local sum_t *to, sum_tv sums)
+INLINE void write_sums(WORKING sum_t *to, sum_tv sums)
 {
-    *(local unaligned_sum_tv *)to = sums;
+    *(WORKING unaligned_sum_tv *)to = sums;
 }
 
 /* How far apart the line holds neighbouring sources, and neighbouring targets' windows. */
@@ -61,20 +57,24 @@ INLINE int source_position(axis_t a, int s)
 
 INLINE void set_tile(line_t *line, axis_t a, int first, int count)
 {
-    const span_t sources = sources_of_tile(a, CLPOOL_BACKWARD, first, count);
-    const span_t outputs = CLPOOL_BACKWARD ? sources : (span_t){first, count, 1};
+    const span_t places = places_of(a, CLPOOL_BACKWARD, (span_t){first, count, 1});
+    const span_t sources = sources_at(a, CLPOOL_BACKWARD, places);
+    const span_t outputs = CLPOOL_BACKWARD ? sources : places;
     const int begin = axis_start(a, outputs.first);
-    const int end = axis_end(a, outputs.first + outputs.count - 1);
+    const int end = axis_end(a, last_of(outputs));
     line->first_target = first;
     line->targets = count;
     line->first_source = sources.first;
     line->sources = sources.count;
     if (CLPOOL_BACKWARD) {
-        line->origin = a.adaptive ? sources.first : first;
-        line->positions = a.adaptive ? sources.count : count + axis_span(a) - 1;
+        line->origin = a.adaptive ? sources.first : places.first;
+        line->positions = a.adaptive ? sources.count : places.count + axis_span(a) - 1;
+        line->first_tap = first - places.first;
     } else {
-        line->origin = begin;
-        line->positions = end - begin;
+        const bool has_copies = axis_has_real_padding(a) && sources.count > 0;
+        line->origin = has_copies ? lesser(begin, sources.first) : begin;
+        line->positions = (has_copies ? greater(end, last_of(sources) + 1) : end) - line->origin;
+        line->first_tap = begin - line->origin;
     }
     line->has_divisors = !axis_divisor_is_uniform(a) && (a.adaptive || begin < 0 || end > a.size);
 }
@@ -84,8 +84,7 @@ INLINE void set_tile(line_t *line, axis_t a, int first, int count)
 INLINE bool gathers_targets(geometry_t g)
 {
     const int spacing = target_spacing(g.w);
-    return CLPOOL_ADAPTIVE ||
-           !(CLPOOL_BY_CHANNELS || spacing == 1 || (spacing == 2 && g.source.w == 1));
+    return CLPOOL_ADAPTIVE || !(spacing == 1 || (spacing == 2 && g.source.w == 1));
 }
 
 /* Whether a gradient's sources are divided on their way into the line, rather than its targets on
@@ -138,13 +137,14 @@ INLINE void put_sources(geometry_t g, line_t line, int x, sum_tv sums)
     const int pixel = pixel_length(g);
     const int spacing = source_spacing(g.w);
     const int count = line.sources * pixel;
-    local sum_t *to = line.values + (source_position(g.w, line.first_source) - line.origin) * pixel;
+    WORKING sum_t *to =
+        line.values + (source_position(g.w, line.first_source) - line.origin) * pixel;
     if (weighs_sources(g.w))
         sums *= line.has_divisors ? read_sums(line.divisors + x) : (sum_tv)(1 / (sum_t)g.w.window);
     if (CLPOOL_SHORT_ROWS && count < LANES)
         sums = first_lanes(count) ? sums : (sum_tv)0;
-    if (spacing == 1 || CLPOOL_BY_CHANNELS) {
-        write_sums(to + x * spacing, sums);
+    if (spacing == 1) {
+        write_sums(to + x, sums);
     } else if (spacing == 2 && pixel == 1) {
         sum_tv spread = 0;
         spread.even = sums.lo;
@@ -166,12 +166,29 @@ INLINE void copy_position(geometry_t g, line_t line, int position)
             line.values[(axis_source(g.w, position) - line.origin) * pixel + c];
 }
 
-/* The host has checked that each window holds the values that its padding repeats. */
 INLINE void fill_padding(geometry_t g, line_t line)
 {
     const int end = lesser(line.origin + line.positions, g.w.size + g.w.pad_end);
     for (int position = line.origin; position < 0; position++)
         copy_position(g, line, position);
-    for (int position = g.w.size; position < end; position++)
+    for (int position = greater(g.w.size, line.origin + line.first_tap); position < end; position++)
         copy_position(g, line, position);
+}
+
+/* Adds the sums at some copies in the padding to those at the inputs that they are copies of. */
+INLINE void fold_copies(geometry_t g, line_t line, span_t copies)
+{
+    const int pixel = pixel_length(g);
+    WORKING sum_t *sums = line.sums - (index_t)line.origin * pixel;
+    for (int c = 0; c < pixel && copies.count > 0; c++) {
+        cascade_t edge;
+        cascade_clear(&edge);
+        for (int place = copies.first; place <= last_of(copies); place++) {
+            if (CLPOOL_PADDING_MODE == PADDING_REPLICATE)
+                cascade_add(&edge, sums[place * pixel + c]);
+            else
+                sums[axis_source(g.w, place) * pixel + c] += sums[place * pixel + c];
+        }
+        sums[axis_source(g.w, copies.first) * pixel + c] += cascade_total(&edge);
+    }
 }

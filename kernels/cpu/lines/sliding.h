@@ -12,47 +12,33 @@
 #include "cpu/lines/band.h"
 
 /* Turns a block's rows, from row 1 on, into the sums of each row and those after it. */
-INLINE void sum_suffixes(local sum_tv *ring, int rows, int vectors)
+INLINE void sum_suffixes(WORKING sum_tv *ring, int rows, int vectors)
 {
     for (int v = 0; v < vectors; v++) {
         sum_tv later = NOTHING;
-        for (int first = (rows - 1) / CHUNK_ROWS * CHUNK_ROWS; first >= 0; first -= CHUNK_ROWS) {
-            sum_tv chunk = NOTHING;
-            for (int row = lesser(first + CHUNK_ROWS, rows) - 1; row >= greater(first, 1); row--) {
-                chunk += ring[row * vectors + v];
-                ring[row * vectors + v] = chunk + later;
-            }
-            later += chunk;
-        }
+        for (int row = rows - 1; row >= 1; row--)
+            ring[row * vectors + v] = later += ring[row * vectors + v];
     }
 }
 
 /* What is special about a source row. */
 typedef struct {
-    bool holds_value, ends_window, has_suffix;
-    bool starts_chunk, has_earlier;
+    bool holds_value, ends_window, has_suffix, starts_block;
 } row_kind_t;
 
-/* No window needs the suffix at row 0 of the ring, so that holds the prefix within the present
- * chunk. The ring's last row holds the sum of the block's earlier chunks. */
-INLINE void take_row(geometry_t g, const band_t *band, local sum_tv *ring, int position,
+/* No window needs the suffix at row 0 of the ring, so that holds the prefix. */
+INLINE void take_row(geometry_t g, const band_t *band, WORKING sum_tv *ring, int position,
                      int in_block, row_kind_t kind)
 {
     const int vectors = divide_up(source_length(g, band), LANES);
-    local sum_tv *recent = ring;
-    local sum_tv *earlier = ring + (RING_ROWS(g.h) - 1) * vectors;
-    local sum_tv *row = ring + in_block * vectors;
-    for (int v = 0; v < vectors && kind.has_earlier && kind.starts_chunk; v++)
-        earlier[v] = in_block > CHUNK_ROWS ? earlier[v] + recent[v] : recent[v];
+    WORKING sum_tv *row = ring + in_block * vectors;
     for (int v = 0; v < vectors; v++) {
         const int x = source_vector(g, band, v);
         const sum_tv values =
             kind.holds_value ? depth_sum(g, band, axis_source(g.h, position), x) : (sum_tv)0;
-        sum_tv prefix = kind.starts_chunk ? values : recent[v] + values;
+        const sum_tv prefix = kind.starts_block ? values : ring[v] + values;
         row[v] = values;
-        recent[v] = prefix;
-        if (kind.has_earlier)
-            prefix += earlier[v];
+        ring[v] = prefix;
         if (kind.ends_window)
             put_sources(g, band->line, x, kind.has_suffix ? row[vectors + v] + prefix : prefix);
     }
@@ -60,26 +46,24 @@ INLINE void take_row(geometry_t g, const band_t *band, local sum_tv *ring, int p
 
 /* Takes in the source row at a position, which is row `in_block` of its block. If a window ends
  * there, its sums go into the line. */
-INLINE void slide(geometry_t g, const band_t *band, local sum_tv *ring, int position, int in_block,
-                  bool ends_window)
+INLINE void slide(geometry_t g, const band_t *band, WORKING sum_tv *ring, int position,
+                  int in_block, bool ends_window)
 {
     const row_kind_t kind = {
         .holds_value = CLPOOL_BACKWARD ? position >= 0 && position < g.h.outputs
                                        : axis_holds_value(g.h, position),
         .ends_window = ends_window,
         .has_suffix = (in_block < g.h.window - 1),
-        .starts_chunk = in_block % CHUNK_ROWS == 0,
-        .has_earlier = g.h.window > CHUNK_ROWS && in_block >= CHUNK_ROWS,
+        .starts_block = in_block == 0,
     };
     /* Given the usual kind as constants, the compiler drops the loop's branches. */
-    if (kind.holds_value && kind.ends_window && kind.has_suffix && !kind.starts_chunk &&
-        !kind.has_earlier)
+    if (kind.holds_value && kind.ends_window && kind.has_suffix && !kind.starts_block)
         take_row(g, band, ring, position, in_block, (row_kind_t){true, true, true});
     else
         take_row(g, band, ring, position, in_block, kind);
 }
 
-INLINE void pool_sliding(geometry_t g, const band_t *band, local sum_tv *ring)
+INLINE void pool_sliding(geometry_t g, const band_t *band, WORKING sum_tv *ring)
 {
     int position = CLPOOL_BACKWARD ? band->first_row + g.h.pad_begin - (g.h.window - 1)
                                    : axis_start(g.h, band->first_row);

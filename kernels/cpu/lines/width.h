@@ -2,13 +2,23 @@
 #include "cpu/lines/doubling.h"
 #include "cpu/lines/line.h"
 
-/* A wider window is summed in levels. Each level adds RADIX sums of the level below and the taps
- * that are left over: 39 taps are 4 sums of 9 taps, and 3 more. */
-#define WIDEST_DIRECT_SUM 9
-#define RADIX_BITS 2
-#define RADIX (1 << RADIX_BITS)
+/* Enough for any window. */
+#define MOST_LEVELS 14
 
-INLINE sum_tv strided_sum(const local sum_t *from, int count, int step)
+/* The flat index of the first target's first tap. */
+INLINE int first_tap(geometry_t g, line_t line)
+{
+    return axis_has_real_padding(g.w) ? line.first_tap * pixel_length(g) : 0;
+}
+
+/* Whether the tile has places in the padding. */
+INLINE bool folds(geometry_t g, line_t line)
+{
+    return CLPOOL_BACKWARD && axis_has_real_padding(g.w) &&
+           line.positions >= line.targets + axis_span(g.w);
+}
+
+INLINE sum_tv strided_sum(const WORKING sum_t *from, int count, int step)
 {
     sum_tv sum = NOTHING;
     FOR_EACH (i, WIDEST_DIRECT_SUM)
@@ -42,7 +52,7 @@ INLINE void sum_lower_levels(geometry_t g, line_t line)
 #if CLPOOL_SPECIALISED
 #pragma unroll
 #endif
-    for (int shift = 6 * RADIX_BITS; shift > 0; shift -= RADIX_BITS)
+    for (int shift = MOST_LEVELS * RADIX_BITS; shift > 0; shift -= RADIX_BITS)
         if (g.w.window >> (shift - RADIX_BITS) > WIDEST_DIRECT_SUM)
             sum_level(g, line, g.w.window >> shift);
 }
@@ -52,7 +62,7 @@ INLINE sum_t gather_target(geometry_t g, line_t line, int x)
     const int pixel = pixel_length(g);
     if (!CLPOOL_ADAPTIVE)
         return line.sums[line.firsts[x]];
-    const local sum_t *taps = line.values + line.firsts[x];
+    const WORKING sum_t *taps = line.values + line.firsts[x];
     if (pixel == 1 && !CLPOOL_BACKWARD && g.w.window <= LANES)
         return sum_of_lanes(add_where(NOTHING, read_sums(taps), first_lanes(line.counts[x])));
     sum_t sum = 0;
@@ -71,20 +81,23 @@ INLINE sum_tv target_sums(geometry_t g, line_t line, int x, int count)
             gathered.lane[i] = gather_target(g, line, x + i);
         return gathered.vector;
     }
-    const sum_tv sums = window_sums(g, line, g.w.window, x * spacing);
-    if (spacing == 1 || CLPOOL_BY_CHANNELS)
+    const int start = first_tap(g, line) + x * spacing;
+    if (folds(g, line))
+        return read_sums(line.sums + start);
+    const sum_tv sums = window_sums(g, line, g.w.window, start);
+    if (spacing == 1)
         return sums;
-    const sum_tv pair[] = {sums, window_sums(g, line, g.w.window, 2 * x + LANES)};
+    const sum_tv pair[] = {sums, window_sums(g, line, g.w.window, start + LANES)};
     return phase_of(pair, 1, 2, 0);
 }
 
 INLINE void write_vector(geometry_t g, line_t line, global target_t *to, int x, sum_tv sums,
                          sum_t divisor)
 {
-    const int left = CLPOOL_BY_CHANNELS ? LANES : line.targets * pixel_length(g) - x;
+    const int left = line.targets * pixel_length(g) - x;
     const sum_tv divisors = divides_sources(g) ? (sum_tv)1 : divisor * column_divisors(g, line, x);
     const target_tv means = finishv(sums, divisors, g.scaling);
-    to += CLPOOL_BY_CHANNELS ? x / LANES * g.target.w : x;
+    to += x;
     if (!line.streaming)
         prefetch_at(to + line.target_distance);
     store_results(to, means, line.streaming ? LANES : left, line.streaming);
@@ -103,6 +116,7 @@ INLINE void write_by_doubling(geometry_t g, line_t line, global target_t *to, su
     const int step = CLPOOL_SPECIALISED ? doubling_step(g) : 1;
     const int first_end = (g.w.window - 1) * step;
     delays_t delays = {{0}};
+    line.values += first_tap(g, line);
     for (int x = -divide_up(first_end, LANES) * LANES; x < 0; x += LANES)
         doubled_sums(&delays, g.w.window, step, read_sums(line.values + first_end + x));
     for (int x = 0; x < line.targets * pixel_length(g); x += LANES)
@@ -115,16 +129,21 @@ INLINE void write_by_doubling(geometry_t g, line_t line, global target_t *to, su
 /* Sums a filled line along its width, and writes the tile's targets, the first of them at `to`. */
 INLINE void write_targets(geometry_t g, line_t line, global target_t *to, sum_t divisor)
 {
-    if (axis_has_real_padding(g.w))
+    if (!CLPOOL_BACKWARD && axis_has_real_padding(g.w))
         fill_padding(g, line);
-    if (doubling_step(g) > 0) {
+    if (doubling_step(g) > 0 && !folds(g, line)) {
         write_by_doubling(g, line, to, divisor);
         return;
     }
     if (!CLPOOL_ADAPTIVE) {
         sum_lower_levels(g, line);
-        if (gathers_targets(g))
+        if (gathers_targets(g) || folds(g, line))
             sum_level(g, line, g.w.window);
+    }
+    if (folds(g, line)) {
+        const span_t tile = {line.first_target, line.targets, 1};
+        fold_copies(g, line, copies_before(g.w, tile));
+        fold_copies(g, line, copies_after(g.w, tile));
     }
     const int count = line.targets * pixel_length(g);
     for (int x = 0; x < count; x += LANES)

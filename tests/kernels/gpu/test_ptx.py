@@ -35,7 +35,7 @@ def test_a_geometry_bound_at_run_time_is_not_copied_to_the_stack(variant):
     assert "__local_depot" not in to_ptx(choose(case, H100, f"--kernels=gpu_{variant}"))
 
 
-@pytest.mark.parametrize("variant", ["cpu_planes", "cpu_lines"])
+@pytest.mark.parametrize("variant", ["cpu_separable", "cpu_lines"])
 def test_a_cpu_kernel_leaves_the_driver_its_local_memory(variant, tmp_path):
     """`clpool verify` runs them on any device. The assembler refuses more than 48 KB."""
     case = Case("small planes", (2, 64, 9, 9), (3, 3), (1, 1), (1, 1), binding="runtime")

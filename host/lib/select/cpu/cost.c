@@ -113,6 +113,12 @@ void count_unstreamed(const request_t *request, cpu_work_t *work, int64_t length
         work->unstreamed_bytes = (double)target_image_bytes(request->problem);
 }
 
+void scale_work(cpu_work_t *work, double times)
+{
+#define SCALE(name) work->name *= times;
+    CPU_WORK_KINDS(SCALE)
+}
+
 cpu_work_t complete_work(const request_t *request, cpu_work_t work, int64_t units_per_image)
 {
     const problem_t *problem = request->problem;

@@ -33,6 +33,9 @@ void count_chains(cpu_work_t *work, double chains, double length);
 /* Counts the target as unstreamed, unless runs of `length` targets are whole cache lines. */
 void count_unstreamed(const request_t *request, cpu_work_t *work, int64_t length);
 
+/* Multiplies every count. */
+void scale_work(cpu_work_t *work, double times);
+
 /* The work, with the counts that follow from the layer and from the launch's work units. */
 cpu_work_t complete_work(const request_t *request, cpu_work_t work, int64_t units_per_image);
 

@@ -16,21 +16,23 @@ int sources_along(const problem_t *problem, axis_t a)
     return lesser(divide_up(axis_span(a), a.stride), lesser(a.window, a.outputs));
 }
 
+int sources_under(const problem_t *problem, axis_t a, int64_t targets)
+{
+    int64_t sources = (targets - 1) * a.stride + axis_span(a);
+    if (a.adaptive && problem->backward)
+        sources = ceil_div(targets * a.bin_outputs, a.bin_inputs) + 1;
+    else if (a.adaptive)
+        sources = ceil_div(targets * a.bin_inputs, a.bin_outputs) + 1;
+    else if (problem->backward)
+        sources = (targets + axis_span(a) - 2) / a.stride + 1;
+    return (int)min64(sources, (int64_t)source_count(problem, a));
+}
+
 double most_sources(const problem_t *problem)
 {
     const geometry_t *g = &problem->geometry;
     return (double)sources_along(problem, g->d) * sources_along(problem, g->h) *
            sources_along(problem, g->w);
-}
-
-int most_separable_terms(const problem_t *problem)
-{
-    /* Each addition can lose 2^-24, so float32's bound allows 167, some of which go on weights.
-     * The other types have precision to spare. */
-    const bool to_half =
-        problem->target_type == CLPOOL_FLOAT16 || problem->target_type == CLPOOL_BFLOAT16;
-    const bool sums_floats = !type_info(problem->type)->is_integer && !problem_has_float64(problem);
-    return sums_floats && !to_half ? 144 : 2 * LONGEST_PLAIN_SUM;
 }
 
 double target_rows(const problem_t *problem)

@@ -14,11 +14,17 @@
 /* A float sum of this many terms, added one by one, is still within the accuracy bound. */
 #define LONGEST_PLAIN_SUM 128
 
+/* The working memory of one item. */
+#define MOST_WORKING_BYTES (1 << 30)
+
 /* The lanes of the device's widest vector of sums. */
 int native_lanes(const request_t *request);
 
 /* The bytes of local memory that a kernel may declare. */
 int64_t local_room(const request_t *request);
+
+/* The bytes that kernels/cpu/working.h can have in local memory, beside a write buffer. */
+int64_t working_room(const request_t *request);
 
 /* The most lanes that `count` elements fill. Without specialisation, there are just two choices. */
 int lanes_within(const request_t *request, int count);
@@ -29,11 +35,11 @@ int64_t targets_of(const problem_t *problem, axis_t a);
 /* The most sources that one target sums along an axis. */
 int sources_along(const problem_t *problem, axis_t a);
 
+/* The most sources that so many adjacent targets have along an axis. */
+int sources_under(const problem_t *problem, axis_t a, int64_t targets);
+
 /* The most sources that one target sums. */
 double most_sources(const problem_t *problem);
-
-/* The most terms, over all axes, that a separable sum may add one by one. */
-int most_separable_terms(const problem_t *problem);
 
 /* The target rows of one channel of one image. */
 double target_rows(const problem_t *problem);
@@ -54,6 +60,9 @@ int64_t target_image_bytes(const problem_t *problem);
 /* Whether the dimensions from `first_dim` on are dense, in the order N, C, D, H, W. */
 bool is_dense_from(const view_t *view, int first_dim);
 
+/* Whether the whole batch of sources is one array, with no gaps and nothing cropped. */
+bool source_is_dense(const problem_t *problem);
+
 /* Whether a negative pad hides any input. */
 bool is_cropped(const problem_t *problem);
 
@@ -67,15 +76,15 @@ bool flatten_rows(geometry_t *g);
 /* The refusal of a kernel that visits each replicated or reflected tap, or NULL. */
 const char *refuse_long_padding(const problem_t *problem);
 
-/* The refusal of a kernel that keeps its windows' divisors as floats, or NULL. */
-const char *refuse_long_divisor(const request_t *request);
-
 /* For a kernel that holds a small forward window in registers: its refusal, or NULL. Without
  * specialisation it takes only the commonest windows, which this defines for bind_window(). */
 const char *bind_small_window(const request_t *request, recipe_t *recipe);
 
 /* Sets one launch, whose one-item groups share out the images' work units. */
 void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_image);
+
+/* Gives each item of a planned launch so many vectors of working memory. */
+void plan_working_memory(const request_t *request, recipe_t *recipe, int64_t vectors);
 
 /* Sets the passes of a kernel built on kernels/cpu/parts.h, and splits its windows if it must. */
 void plan_parts(const request_t *request, recipe_t *recipe, int64_t units_per_image);

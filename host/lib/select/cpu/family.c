@@ -11,6 +11,9 @@
 /* Less work than this is done sooner than another core wakes. */
 #define BYTES_PER_GROUP (32 << 10)
 
+/* No write buffer beside working memory is longer. */
+#define WRITE_BUFFER_BYTES (4 << 10)
+
 /* A window this large outweighs the second launch that splitting it costs. */
 #define SPLIT_FROM_BYTES (512 << 10)
 #define SPLIT_FROM_TAPS 1024
@@ -34,6 +37,11 @@ int64_t local_room(const request_t *request)
     return request->device->type == CL_DEVICE_TYPE_CPU ? bytes : bytes - bytes / 16;
 }
 
+int64_t working_room(const request_t *request)
+{
+    return max64(local_room(request) - WRITE_BUFFER_BYTES, 0);
+}
+
 int lanes_within(const request_t *request, int count)
 {
     int lanes = native_lanes(request);
@@ -55,6 +63,17 @@ void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_i
                  .group_size = 1,
                  .max_groups = request->device->compute_units *
                                (large ? GROUPS_PER_CORE_WHEN_LARGE : GROUPS_PER_CORE)};
+}
+
+void plan_working_memory(const request_t *request, recipe_t *recipe, int64_t vectors)
+{
+    const int64_t vector_bytes = (int64_t)recipe->lanes * problem_sum_size(request->problem);
+    const int64_t room = working_room(request) / vector_bytes;
+    APPEND(recipe->defines, " -DCLPOOL_LOCAL_VECTORS=%d", vectors <= room ? (int)room : 0);
+    if (vectors <= room)
+        return;
+    recipe->passes[0].max_groups = request->device->compute_units;
+    recipe->scratch_bytes = vectors * vector_bytes * request->device->compute_units;
 }
 
 /* The batch plays no part in the split, so that an image gives the same bits in any batch. */

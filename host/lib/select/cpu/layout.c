@@ -17,6 +17,13 @@ bool is_cropped(const problem_t *problem)
            g->w.crop_begin || g->w.crop_end;
 }
 
+bool source_is_dense(const problem_t *problem)
+{
+    const view_t *view = &problem->source;
+    return view_is_gapless(view) && view_extent(view).begin == 0 &&
+           view->pitch[DIM_N] == view_image_elements(view) && !is_cropped(problem);
+}
+
 bool channels_adjoin(const geometry_t *g)
 {
     return g->source.c == 1 && g->target.c == 1;
@@ -46,10 +53,4 @@ const char *refuse_long_padding(const problem_t *problem)
             return "the padding is far longer than the input";
     }
     return NULL;
-}
-
-const char *refuse_long_divisor(const request_t *request)
-{
-    const bool is_fixed = request->problem->geometry.w.divisor_mode == DIVISOR_FIXED;
-    return !is_fixed && has_long_divisor(request) ? "the window has too many taps" : NULL;
 }

@@ -1,9 +1,10 @@
 #include "cpu/lines.h"
 #include "select/cpu/cpu.h"
 
-/* Sizes of local memory, in sums. Lines stay in the first level of cache. */
-#define LONGEST_LINE 4096
-#define LARGEST_RING 196608
+/* In sums. A line of this length stays in the first level of cache. One for a very wide window is
+ * longer, so that at most half of it is read again for the next tile. */
+#define USUAL_LINE 4096
+#define LINE_SPANS 2
 
 /* From this overlap on, sliding down the height is faster than summing each window. */
 #define SLIDING_OVERLAP 4.5
@@ -15,28 +16,26 @@ static bool slides(const problem_t *problem)
            h.dilation == 1 && (!problem->backward || h.stride == 1);
 }
 
-static const char *refuse_windows(const problem_t *problem)
+static const char *refuse_windows(const request_t *request)
 {
+    const problem_t *problem = request->problem;
     const geometry_t *g = &problem->geometry;
-    if (problem->backward && is_cropped(problem))
-        return "backward, it takes no negative pad";
+    if (problem->backward && (is_cropped(problem) || copies_reach(g->d) + copies_reach(g->h) > 0))
+        return "backward, it takes no negative pad, and repeats values along the width only";
     /* These terms are added one by one, so their rounding errors add up. */
-    const int rows = sources_along(problem, g->h);
-    const int64_t terms =
-        (int64_t)sources_along(problem, g->d) +
-        (slides(problem) ? lesser(rows, CHUNK_ROWS) + g->h.window / CHUNK_ROWS : rows) +
-        (g->w.adaptive ? sources_along(problem, g->w) : 0);
-    return terms > most_separable_terms(problem) ? "the window is too tall"
-                                                 : refuse_long_padding(problem);
+    const int64_t terms = (int64_t)sources_along(problem, g->d) + sources_along(problem, g->h) +
+                          (g->w.adaptive ? sources_along(problem, g->w) : 0);
+    if (terms > LONGEST_PLAIN_SUM)
+        return "the window is too tall";
+    const bool has_float_divisors =
+        g->w.divisor_mode == DIVISOR_FIXED || !has_long_divisor(request);
+    return has_float_divisors ? NULL : "the window has too many taps";
 }
 
-/* Whether output o's window holds each value that its padding repeats. */
-static bool holds_its_padding(axis_t a, int o)
+/* The positions in a line that one target needs. */
+static int64_t reach_of(axis_t w)
 {
-    const span_t inputs = axis_inputs_of(a, o);
-    return inputs.count > 0 && inputs.first >= axis_start(a, o) &&
-           inputs.first + (inputs.count - 1) * inputs.step < axis_end(a, o) &&
-           (a.dilation == 1 || a.pad_begin + a.pad_end == 0);
+    return axis_span(w) + copies_reach(w);
 }
 
 /* The most target columns whose line, targets and sources each fit in `positions`. */
@@ -48,8 +47,7 @@ static int64_t widest_tile(const problem_t *problem, axis_t w, int64_t positions
         const int64_t targets = problem->backward ? w.bin_inputs : w.bin_outputs;
         return min64((positions - 2) * targets / sources, positions);
     }
-    const int64_t slack = positions - axis_span(w);
-    return floor_div(slack, problem->backward ? 1 : w.stride) + 1;
+    return floor_div(positions - reach_of(w), problem->backward ? 1 : w.stride) + 1;
 }
 
 /* A lower bound on any tile's source columns. A middle tile may have one fewer than an end one. */
@@ -57,99 +55,144 @@ static int fewest_sources(const problem_t *problem, axis_t w, int tile_width)
 {
     const int width = (int)targets_of(problem, w);
     const int last = (width - 1) / tile_width * tile_width;
-    return lesser(sources_of_tile(w, problem->backward, 0, tile_width).count,
-                  sources_of_tile(w, problem->backward, last, width - last).count) -
+    return lesser(sources_at(w, problem->backward, span_between(0, tile_width - 1)).count,
+                  sources_at(w, problem->backward, span_between(last, width - 1)).count) -
            (last > 0);
 }
 
-/* The taps that a gather, or a bin, is worth. */
-#define GATHER_TAPS 16
-#define DIRECT_TAPS 12 /* past these, a line is summed by levels */
-
-/* `lines` is the count of target rows, in all planes or vectors of channels. */
-static void count_work(const problem_t *problem, double lines, double pixel_vectors,
-                       recipe_t *recipe)
+/* The work of summing one line along its width. It has so many vectors of positions and targets. */
+static void count_width(const request_t *request, const recipe_t *recipe, double positions,
+                        double targets, cpu_work_t *work)
 {
+    const problem_t *problem = request->problem;
+    const axis_t w = recipe->geometry.w;
+    const int pixel = (int)recipe->geometry.source.w;
+    const int spacing = problem->backward ? 1 : w.stride;
+    const double scalars = (double)recipe->tiling[SLOT_TILE_WIDTH] * pixel;
+    const bool gathers = w.adaptive || spacing > (pixel == 1 ? 2 : 1);
+    if (w.adaptive && pixel == 1 && !problem->backward && w.window <= recipe->lanes) {
+        work->shuffles += scalars * bit_length(recipe->lanes);
+    } else if (w.adaptive) {
+        work->loops += scalars;
+        work->steps += 2 * scalars * mean_sources(problem, w);
+    } else if (spacing == 1 && w.window > 3 && w.window * pixel * w.dilation <= 2 * recipe->lanes &&
+               (request->specialised || pixel * w.dilation == 1)) {
+        const double doublings = bit_length(w.window) + __builtin_popcount((unsigned)w.window) - 2;
+        work->shuffles += positions * doublings;
+        work->adds += positions * doublings;
+        work->steps += request->specialised ? 0 : positions * 2 * doublings;
+    } else {
+        int taps = w.window;
+        double loads = 0;
+        for (; taps > WIDEST_DIRECT_SUM; taps /= RADIX) {
+            loads += positions * (RADIX + taps % RADIX);
+            work->local_stores += positions;
+            work->loops++;
+        }
+        loads += positions * taps;
+        work->local_loads += loads;
+        work->adds += loads;
+        work->split_loads += loads * (pixel % recipe->lanes != 0);
+        work->steps += request->specialised ? 0 : 2 * loads;
+    }
+    if (gathers) {
+        work->steps += 3 * scalars;
+        work->partial_results += 4 * targets;
+    }
+    if (problem->backward && !w.adaptive && w.stride > (pixel == 1 ? 2 : 1))
+        work->steps += 4 * scalars / w.stride;
+    work->steps += (double)copies_reach(w) * pixel;
+}
+
+static void count_work(const request_t *request, int64_t tiles, recipe_t *recipe)
+{
+    const problem_t *problem = request->problem;
     const geometry_t *g = &recipe->geometry;
-    const double sources = lines * (1 + source_count(problem, g->w) * pixel_vectors);
-    const double targets = lines * (1 + (double)targets_of(problem, g->w) * pixel_vectors);
-    const double rows = slides(problem) ? g->h.stride : mean_sources(problem, g->h);
-    const bool steps_evenly = pixel_vectors >= 1 || g->w.stride <= (g->source.w == 1 ? 2 : 1);
-    const bool doubles = pixel_vectors < 1 && g->source.w == 1 && g->w.stride == 1;
-    const double taps = doubles ? bit_length(g->w.window) : lesser(g->w.window, DIRECT_TAPS);
-    const double along = (sources > targets ? sources : targets) * taps;
+    const int tile_width = recipe->tiling[SLOT_TILE_WIDTH];
+    const double pixel = (double)g->source.w / recipe->lanes;
+    const double columns = (double)sources_under(problem, g->w, tile_width);
+    const double sources = divide_up((int)(columns * (double)g->source.w), recipe->lanes);
+    const double targets = divide_up(tile_width * (int)g->source.w, recipe->lanes);
+    const double spanned =
+        (tile_width - 1.0) * (problem->backward ? 1 : g->w.stride) + axis_span(g->w);
+    const bool sliding = slides(problem);
+    const double rows =
+        sliding ? (double)sources_under(problem, g->h, recipe->tiling[SLOT_BAND_HEIGHT]) /
+                      lesser(recipe->tiling[SLOT_BAND_HEIGHT], (int)targets_of(problem, g->h))
+                : mean_sources(problem, g->h);
+    /* Backward, rows that have the same sources share a line. */
+    const double fills = problem->backward && g->h.window <= g->h.stride ? 1.0 / g->h.window : 1;
+
     cpu_work_t *work = &recipe->work;
-    work->loads = sources * rows * mean_sources(problem, g->d);
-    work->local_stores = sources * (slides(problem) ? 3 * rows : 1) + targets;
-    work->local_loads = work->local_stores + along;
-    work->split_loads = pixel_vectors < 1 ? work->loads + along : 0;
-    work->adds = work->steps = work->loads + work->local_loads;
-    work->shuffles = g->w.adaptive || !steps_evenly ? targets * GATHER_TAPS * taps : 0;
+    work->loads = work->adds = fills * sources * rows * mean_sources(problem, g->d);
+    work->local_loads = sliding ? 3 * sources * rows : 0;
+    work->local_stores = fills * sources + work->local_loads;
+    work->split_loads =
+        work->loads * split_share(request, recipe->lanes, g->source.h) + fills * sources;
+    work->steps = 2 * work->loads;
+    work->loops = 2 + (sliding ? rows : fills * sources);
     work->results = targets;
-    work->loops = lines * (3 + rows);
-    work->placings = lines + (g->w.adaptive ? targets : 0);
-    work->jumps = pixel_vectors >= 1 && g->channels > recipe->lanes
-                      ? sources * lesser(g->h.stride + (g->h.outputs == 1) * g->h.size,
-                                         sources_along(problem, g->h))
-                      : 0;
-    work->unstreamed_bytes = (double)target_image_bytes(problem);
+    work->placings = 1;
+    count_width(request, recipe, g->w.adaptive ? sources : spanned * pixel + 1, targets, work);
+    const double vector_bytes = (double)recipe->lanes * problem_sum_size(problem);
+    count_rereads(request, work, (work->local_stores + targets) * vector_bytes,
+                  (sources * (sliding ? g->h.window : 0) + 2 * spanned * pixel) * vector_bytes);
+    scale_work(work, (double)tiles * g->channels * target_rows(problem));
+    count_streams(request, work, mean_sources(problem, g->d) * (sliding ? 1 : rows),
+                  sliding ? g->source.d : g->source.h);
+    count_rereads(request, work,
+                  work->loads * recipe->lanes * (double)problem_source_size(problem) -
+                      (double)source_image_bytes(problem),
+                  sources * vector_bytes * sources_along(problem, g->d) *
+                      (g->d.window > g->d.stride ? source_count(problem, g->h) : rows));
+    count_unstreamed(request, work, (tile_width | targets_of(problem, g->w)) * g->source.w);
 }
 
 const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
     geometry_t *g = &recipe->geometry;
-    const char *refusal = refuse_windows(problem);
-    refusal = refusal ? refusal : refuse_long_divisor(request);
+    const char *refusal = refuse_windows(request);
     if (refusal)
         return refusal;
-    if (axis_has_real_padding(g->w) &&
-        !(holds_its_padding(g->w, 0) && holds_its_padding(g->w, g->w.outputs - 1)))
-        return "the padding repeats values from outside a window";
-    int lanes = native_lanes(request);
-    const bool by_channels = channels_adjoin(g) && g->channels >= lanes;
-    if (!by_channels && !flatten_rows(g))
-        return "neither rows nor vectors of channels are contiguous";
-    const int64_t pixel = by_channels ? lanes : g->source.w;
-    const int64_t row_length = (problem->backward ? g->w.outputs : g->w.size) * pixel;
-    lanes = lanes_within(request, (int)min64(row_length, lanes));
+    if (!flatten_rows(g))
+        return "rows are not contiguous";
+    const int64_t pixel = g->source.w;
+    const int lanes =
+        lanes_within(request, (int)min64((int64_t)source_count(problem, g->w) * pixel, INT32_MAX));
 
+    /* A ring, with a row for each tap, keeps to local memory unless the window forces it out. */
     const bool sliding = slides(problem);
-    const int64_t memory = local_room(request) / problem_sum_size(problem) / lanes;
-    const int64_t line_length = min64(
-        memory / (sliding ? 4 : 1) / (LINE_SUM_ARRAYS + LINE_INDEX_ARRAYS) * lanes, LONGEST_LINE);
-    const int64_t ring_vectors = sliding ? min64(memory * 3 / 4, LARGEST_RING / lanes) : 1;
-    int64_t room = line_length - LINE_SLACK_VECTORS * lanes;
-    if (sliding)
-        room = min64(room, ring_vectors / RING_ROWS(g->h) * lanes);
-    const int64_t width = targets_of(problem, g->w);
-    const int64_t widest = widest_tile(problem, g->w, room / pixel);
-    if (widest < 1)
-        return "the window is too large for local memory";
+    const int64_t arrays = LINE_ARRAYS + (sliding ? g->h.window : 0);
+    const int64_t fitting = working_room(request) / problem_sum_size(problem) / arrays / lanes;
+    const int64_t least = ceil_div(LINE_SPANS * (reach_of(g->w) + 2) * pixel, lanes);
+    const int64_t vectors = max64(min64(fitting, USUAL_LINE / lanes), least + LINE_SLACK_VECTORS);
+    const int64_t widest =
+        widest_tile(problem, g->w, (vectors - LINE_SLACK_VECTORS) * lanes / pixel);
+    if (widest < 1 || vectors * arrays > MOST_WORKING_BYTES / CACHE_LINE_BYTES)
+        return "the window is too wide";
 
-    const int64_t tiles = ceil_div(width, widest);
+    const int64_t width = targets_of(problem, g->w);
     const int64_t height = targets_of(problem, g->h);
-    const int64_t planes = tiles * (by_channels ? ceil_div(g->channels, lanes) : g->channels) *
-                           targets_of(problem, g->d);
+    const int tile_width = (int)even_share(width, widest);
+    const int64_t tiles = ceil_div(width, tile_width);
+    const int64_t planes = tiles * g->channels * targets_of(problem, g->d);
     /* Each band of a sliding window starts by reading a window's worth of rows again. */
     const int64_t bands = clamp64(ceil_div(4 * request->device->compute_units, planes), 1,
                                   ceil_div(height, sliding ? 8 * g->h.window : 8));
-    const int tile_width = (int)ceil_div(width, tiles);
     const int band_height = (int)round_up(ceil_div(height, bands), sliding ? g->h.window : 1);
     const bool is_deep = g->d.size > 1 || g->d.outputs > 1 || g->d.window > 1 || g->d.pad_begin > 0;
     recipe->lanes = lanes;
     recipe->tiling[SLOT_TILE_WIDTH] = tile_width;
     recipe->tiling[SLOT_BAND_HEIGHT] = band_height;
-    recipe->tiling[SLOT_SOURCE_IS_DENSE] =
-        is_dense_from(&problem->source, DIM_N) && !is_cropped(problem);
-    APPEND(recipe->defines, " -DCLPOOL_BY_CHANNELS=%d -DCLPOOL_SLIDING=%d", by_channels, sliding);
-    APPEND(recipe->defines, " -DCLPOOL_LINE_LENGTH=%d -DCLPOOL_RING_VECTORS=%d", (int)line_length,
-           (int)ring_vectors);
-    APPEND(recipe->defines, " -DCLPOOL_SHORT_ROWS=%d -DCLPOOL_DEEP=%d",
+    recipe->tiling[SLOT_SOURCE_IS_DENSE] = source_is_dense(problem);
+    recipe->tiling[SLOT_LINE_VECTORS] = (int)vectors;
+    recipe->tiling[SLOT_RING_VECTORS] = (int)(vectors * (arrays - LINE_ARRAYS));
+    APPEND(recipe->defines, " -DCLPOOL_SLIDING=%d -DCLPOOL_SHORT_ROWS=%d -DCLPOOL_DEEP=%d", sliding,
            fewest_sources(problem, g->w, tile_width) * pixel < lanes, is_deep);
     plan_launch(request, recipe, planes * ceil_div(height, band_height));
-    const double passes = by_channels ? divide_up(g->channels, lanes) : g->channels;
-    count_work(problem, passes * target_rows(problem), (double)pixel / lanes, recipe);
+    plan_working_memory(request, recipe, vectors * arrays);
+    count_work(request, tiles, recipe);
     set_cost(request, recipe);
     return NULL;
 }
