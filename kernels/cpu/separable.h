@@ -46,6 +46,11 @@ typedef struct {
     int planes, channels, row_axes;
 } shape_t;
 
+INLINE int first_row_axis(const shape_t *shape)
+{
+    return greater(lesser(AXES - shape->row_axes, AXES), 0);
+}
+
 INLINE index_t extent_of(const shape_t *shape, int first_axis, int end_axis)
 {
     index_t product = 1;
@@ -56,18 +61,18 @@ INLINE index_t extent_of(const shape_t *shape, int first_axis, int end_axis)
 
 INLINE index_t count_rows(const shape_t *shape)
 {
-    return extent_of(shape, 0, AXES - shape->row_axes) * shape->planes;
+    return extent_of(shape, 0, first_row_axis(shape)) * shape->planes;
 }
 
 INLINE index_t row_length(const shape_t *shape)
 {
-    return extent_of(shape, AXES - shape->row_axes, AXES) * shape->channels;
+    return extent_of(shape, first_row_axis(shape), AXES) * shape->channels;
 }
 
 /* The vectors from one place along axis k to the next. Along a row, the array is transposed. */
 INLINE index_t axis_pitch(const shape_t *shape, int k, int lanes)
 {
-    const int end = AXES - shape->row_axes;
+    const int end = first_row_axis(shape);
     if (k >= end)
         return extent_of(shape, k + 1, AXES) * shape->channels *
                ((count_rows(shape) + lanes - 1) / lanes);
@@ -77,7 +82,7 @@ INLINE index_t axis_pitch(const shape_t *shape, int k, int lanes)
 /* How many times the array runs through axis k. */
 INLINE index_t axis_repeats(const shape_t *shape, int k)
 {
-    const int end = AXES - shape->row_axes;
+    const int end = first_row_axis(shape);
     return extent_of(shape, k >= end ? end : 0, k);
 }
 

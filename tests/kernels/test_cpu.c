@@ -76,6 +76,7 @@ static const layer tiled_layers[] = {
      {.ndim = 4, .shape = {1, 2, 8, 9002}, .kernel = {3, 3}, PADS(1, 1)},
      CLPOOL_BACKWARD},
     {"cpu_lines", {.ndim = 3, .shape = {1, 2, 20001}, .adaptive_output = {3001}}, 0},
+    {"cpu_separable", {LAST, .ndim = 4, .shape = {1, 14, 14, 1328}, .kernel = {2, 2}}, 0},
     {"cpu_lines", {.ndim = 3, .shape = {1, 1, 30500}, .kernel = {30001}, .stride = {3}}, 0},
     {"cpu_lines",
      {LAST, .ndim = 3, .shape = {1, 9001, 3}, .kernel = {401}, .stride = {2}, PADS(200),

@@ -25,7 +25,7 @@
     KIND(waits)        /* turns in which no addition can start, since it needs the one before */ \
     KIND(widenings)    /* loads of a type that is narrower than its sums */                      \
     KIND(roundings)    /* results of such a type */                                              \
-    KIND(idle_vectors) /* loads that cores could make while they wait for the last */            \
+    KIND(idle_vectors) /* vector operations that cores miss while they wait for the last */      \
     KIND(copied_bytes) /* of the source and the target */
 
 #define DECLARE_COUNT(name) double name;

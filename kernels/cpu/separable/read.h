@@ -8,7 +8,9 @@ typedef struct {
     WORKING index_t *offsets;
 } columns_t;
 
-INLINE void list_columns(const geometry_t *g, columns_t *columns, const shape_t *shape)
+/* Out of line, since Intel's compiler can crash when it unrolls this nest for a constant length. */
+static __attribute__((noinline)) void list_columns(pitches_t pitches, columns_t *columns,
+                                                   const shape_t *shape)
 {
     bool is_listed = columns->count > 0 && columns->shape.planes == shape->planes;
     FOR_EACH (k, AXES)
@@ -24,7 +26,7 @@ INLINE void list_columns(const geometry_t *g, columns_t *columns, const shape_t 
                 for (at.c = 0; at.c < shape->planes; at.c++)
                     for (int x = 0; x < length; x += LANES)
                         columns->offsets[columns->count++] =
-                            offset_at(g->source, at) + vector_start(x, length);
+                            offset_at(pitches, at) + vector_start(x, length);
     columns->adjoining = length % (CLPOOL_CHAINS * LANES) == 0 ? columns->count : 0;
     while (length >= LANES && columns->adjoining < columns->count &&
            columns->offsets[columns->adjoining] == (index_t)columns->adjoining * LANES)
@@ -58,7 +60,7 @@ INLINE void read_box(const geometry_t *g, box_t *box, columns_t *columns,
     shape_t across = box->shape;
     FOR_EACH (other, AXES)
         across.extent[other] = other == k ? 1 : across.extent[other];
-    list_columns(g, columns, &across);
+    list_columns(g->source, columns, &across);
     const reader_t reader = {
         .is_source = true,
         .source = source + box->source,

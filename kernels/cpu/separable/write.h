@@ -21,7 +21,8 @@ INLINE bool rows_have_one_divisor(const geometry_t *g)
            (AXIS_W < FIRST_ROW_AXIS || has_one_divisor(g->w));
 }
 
-INLINE void tabulate_row_divisors(const box_t *box, WORKING divisor_t *divisors)
+static __attribute__((noinline)) void tabulate_row_divisors(const box_t *box,
+                                                            WORKING divisor_t *divisors)
 {
     int length = box->shape.channels;
     for (int x = 0; x < greater(length, LANES); x++)

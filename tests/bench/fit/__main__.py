@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..__main__ import chosen_setting
 from ..cases import Case, layers_in, random_layers, sample, tuning_layers, unseen_layers, workloads
+from ..cliffs import cliff_layers
 from . import rates, report
 from .device import open_site
 from .times import Row, Timetable
@@ -20,6 +21,7 @@ FITTING_SEED = 1000  # of random layers; the benchmark suite's seeds are small
 FORMS = [{"direction": "backward"}, {"dtype": "int8"}, {"dtype": "float16"}, {"binding": "runtime"}]
 ONE_FORM_IN = 12
 LAYERS_PER_LONG_PIXEL = 5
+CACHED_BYTES = 2e6
 
 
 def parse() -> argparse.Namespace:
@@ -64,6 +66,11 @@ def long_pixels(count: int) -> list[Case]:
     return cases
 
 
+def odd_layer(case: Case) -> Case:
+    """A layer of the search for cliffs, at a size that fits in cache if it can."""
+    return replace(case.with_batch(1).enlarged(CACHED_BYTES), size="listed")
+
+
 def chosen_cases(layers: str, count: int) -> list[Case]:
     """A larger count only adds cases, so that earlier times stay of use."""
     if layers == "fitting":
@@ -82,7 +89,8 @@ def chosen_cases(layers: str, count: int) -> list[Case]:
     rng = random.Random(FITTING_SEED)
     forms = FORMS + [{}] * (ONE_FORM_IN - len(FORMS))
     cases = [replace(case, **rng.choice(forms)) for case in cases]  # type: ignore[arg-type]
-    return cases + long_pixels(count // LAYERS_PER_LONG_PIXEL)
+    odd = [odd_layer(case) for case in cliff_layers(count, FITTING_SEED)]
+    return cases + long_pixels(count // LAYERS_PER_LONG_PIXEL) + odd
 
 
 def cross_validate(rows: list[Row]) -> list[float]:

@@ -36,28 +36,23 @@ static int split_channels(geometry_t *g)
     return channels;
 }
 
-/* Whether the last `row_axes` axes of a tensor, with its pixels, are one contiguous run. */
-static bool is_run(pitches_t p, const int64_t *sizes, int64_t channels, int row_axes)
-{
-    const int64_t pitches[] = {p.d, p.h, p.w};
-    for (int k = AXES - 1; k >= AXES - row_axes; channels *= sizes[k--])
-        if (pitches[k] != channels && sizes[k] > 1)
-            return false;
-    return true;
-}
-
+/* Whether the axes along a row, with their pixels, are one contiguous run in both tensors. */
 static bool rows_are_runs(const layout_t *layout)
 {
-    const problem_t *problem = layout->request->problem;
-    const shape_t *whole = &layout->whole;
-    int64_t sources[AXES];
-    int64_t targets[AXES];
-    for (int k = 0; k < AXES; k++) {
-        sources[k] = (int64_t)source_count(problem, layout->axes[k]);
-        targets[k] = whole->extent[k];
+    const geometry_t *g = layout->geometry;
+    const int64_t pitches[][2] = {
+        {g->source.d, g->target.d}, {g->source.h, g->target.h}, {g->source.w, g->target.w}};
+    int64_t lengths[] = {layout->whole.channels, layout->whole.channels};
+    for (int k = AXES - 1; k >= 0; k--) {
+        const int64_t sizes[] = {(int64_t)source_count(layout->request->problem, layout->axes[k]),
+                                 layout->whole.extent[k]};
+        for (size_t i = 0; i < COUNT_OF(sizes) && k >= AXES - layout->whole.row_axes; i++) {
+            if (sizes[i] > 1 && pitches[k][i] != lengths[i])
+                return false;
+            lengths[i] *= sizes[i];
+        }
     }
-    return is_run(layout->geometry->source, sources, whole->channels, whole->row_axes) &&
-           is_run(layout->geometry->target, targets, whole->channels, whole->row_axes);
+    return true;
 }
 
 /* The next larger size that shares `all` out evenly, in multiples of `unit`. */

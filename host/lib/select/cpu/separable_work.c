@@ -91,7 +91,7 @@ static void count_pass(progress_t *progress, int k)
                             : a.adaptive ? ceil_div((int64_t)a.window * a.bin_outputs, a.bin_inputs)
                                          : divide_up(a.window, a.stride);
     const int phases = lesser(a.dilation, places);
-    const int64_t group = min64(sharers, divide_up(places, phases));
+    const int64_t group = clamp64(sharers, 1, greater(divide_up(places, phases), 1));
     const double groups = (double)(phases * ceil_div(divide_up(places, phases), group));
     a.dilation = 1;
     const double terms = groups * sources_under(problem, a, group);
@@ -133,7 +133,7 @@ static void count_transpose(progress_t *progress, int64_t rows, int64_t length)
 
 static void count_along_rows(progress_t *progress)
 {
-    const int first = AXES - progress->shape.row_axes;
+    const int first = first_row_axis(&progress->shape);
     bool has_passes = false;
     for (int k = first; k < AXES; k++)
         has_passes |= needs_pass(progress, k);
@@ -152,7 +152,7 @@ static void size_sources(progress_t *progress)
     const layout_t *layout = progress->layout;
     const problem_t *problem = layout->request->problem;
     shape_t *shape = &progress->shape;
-    const int first = AXES - shape->row_axes;
+    const int first = first_row_axis(shape);
     for (int k = AXES - 1; k >= 0; k--) {
         const axis_t a = layout->axes[k];
         const int64_t all = (int64_t)source_count(problem, a);
@@ -172,7 +172,7 @@ static int find_read_axis(const progress_t *progress)
     const int row_axes = progress->shape.row_axes;
     if (row_axes > 0 && progress->layout->request->problem->backward)
         return AXES;
-    for (int k = 0; k < AXES - row_axes; k++)
+    for (int k = 0; k < first_row_axis(&progress->shape); k++)
         if (needs_pass(progress, k) || progress->shape.extent[k] > 1)
             return k;
     return AXES;
@@ -203,7 +203,7 @@ static void count_steps(progress_t *progress)
     }
     if (problem->backward)
         count_along_rows(progress);
-    for (int k = 0; k < AXES - plan->box.row_axes; k++)
+    for (int k = 0; k < first_row_axis(&plan->box); k++)
         count_pass(progress, k);
     if (!problem->backward)
         count_along_rows(progress);
