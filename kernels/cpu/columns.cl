@@ -85,7 +85,9 @@ INLINE void pool_strip(geometry_t g, strip_t strip, bool inside, traffic_t traff
 INLINE void pool_strips(geometry_t g, global const source_t *source, global target_t *target,
                         index_t batch, traffic_t traffic)
 {
-    strip_sums_t windows[CLPOOL_OPEN] = {0};
+    strip_sums_t windows[CLPOOL_OPEN]; /* with an initialiser, Mesa takes a minute to compile it */
+    for (int i = 0; i < CLPOOL_OPEN; i++)
+        windows[i] = no_sums();
     for (units_t units = share_of_strips(g, batch); units.left > 0;) {
         const strip_t strip = strip_at(g, source, target, corner_of(g, units));
         next_unit(&units);
