@@ -1,23 +1,32 @@
 /* Large windows that barely overlap, such as global and adaptive ones, channels last, forward.
  *
- * An item reads a few adjacent pixels side by side, each from its first channel to its last, and
- * adds them to an array of sums. So memory is read in order, however many channels there are. There
- * are at least LANES of them, and the last vector overlaps the one before.
+ * An item reads a few pixels side by side, each from its first channel to its last, and adds them
+ * to an array of sums. So memory is read in order, however many channels there are. There are at
+ * least LANES of them, and the first and last vectors may overlap their neighbours. The pixels are
+ * adjacent, or in a long row they come from as many streams, each a part of the row.
  *
  * A row's windows may overlap by whole strides. Each is then the sum of CLPOOL_SEGMENTS segments,
  * one stride wide, and keeps all but the first of them for the next.
  *
  * The padding is zeros. A work unit has at most CLPOOL_TILE_VECTORS vectors of channels.
- * CLPOOL_LONG_SUMS cascades the sums.
+ * With CLPOOL_IN_REGISTERS it has exactly that many, and the streams' sums stay in registers.
+ * CLPOOL_LONG_SUMS is the levels of the sums' cascade, or 0.
  *
  * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_LONG_SUMS=1 -DCLPOOL_SPLIT=1 -DCLPOOL_TILE_VECTORS=8
- * Lint with: -DCLPOOL_SEGMENTS=2
+ * Lint with: -DCLPOOL_SEGMENTS=2 -DCLPOOL_IN_REGISTERS=0
  */
+#define FLOAT_LEVELS (CLPOOL_LONG_SUMS ? CLPOOL_LONG_SUMS : 1)
 #include "cpu/channels.h"
 #include "cpu/parts.h"
 
+#define MOST_VECTORS (CLPOOL_TILE_VECTORS + 1) /* with a skew */
+
+/* A skew aligns a tile's loads, for one more vector. This many are worth it. */
+#define SHORTEST_SKEWED 12
+
 typedef struct {
     int channels, vectors;
+    int skew; /* the lanes by which the tile starts past an aligned address */
     local sum_tv *recent;
     local cascade_tv *earlier;
     int terms; /* in `recent` */
@@ -25,7 +34,7 @@ typedef struct {
 
 INLINE int channel_of(const channel_sums_t *sums, int v)
 {
-    return lesser(v * LANES, sums->channels - LANES);
+    return vector_start(v * LANES - sums->skew, sums->channels);
 }
 
 INLINE void carry(channel_sums_t *sums)
@@ -39,6 +48,20 @@ INLINE void carry(channel_sums_t *sums)
     sums->terms = 0;
 }
 
+INLINE void count_terms(channel_sums_t *sums, int terms)
+{
+    if (CLPOOL_LONG_SUMS && (sums->terms += terms) == BLOCK_TERMS)
+        carry(sums);
+}
+
+INLINE sum_tv sum_of_pixels(geometry_t g, global const source_t *from, int count, index_t apart)
+{
+    sum_tv sum = NOTHING;
+    FOR_EACH (i, count)
+        sum += load_sumv(from + i * apart, g.scaling);
+    return sum;
+}
+
 /* Adds `count` pixels that are `apart`, and prefetches what lies `distance` beyond them. If that is
  * one run, it is prefetched from first to last, which memory serves faster. */
 INLINE void add_pixels(geometry_t g, channel_sums_t *sums, global const source_t *pixel, int count,
@@ -46,10 +69,7 @@ INLINE void add_pixels(geometry_t g, channel_sums_t *sums, global const source_t
 {
     for (int v = 0; v < sums->vectors; v++) {
         global const source_t *from = pixel + channel_of(sums, v);
-        sum_tv sum = NOTHING;
-        FOR_EACH (i, count)
-            sum += load_sumv(from + i * apart, g.scaling);
-        sums->recent[v] += sum;
+        sums->recent[v] += sum_of_pixels(g, from, count, apart);
         if (apart == sums->channels) {
             FOR_EACH (i, divide_up(count * LANES, CACHE_LINE_SOURCES))
                 prefetch_at(pixel + distance + v * count * LANES + i * CACHE_LINE_SOURCES);
@@ -58,8 +78,36 @@ INLINE void add_pixels(geometry_t g, channel_sums_t *sums, global const source_t
                 prefetch_at(from + distance + i * apart);
         }
     }
-    if (CLPOOL_LONG_SUMS && ++sums->terms == 2 * CASCADE_BLOCK)
-        carry(sums);
+    count_terms(sums, 1);
+}
+
+/* Adds the next `count` pixels of each of PIXELS_AT_ONCE streams that are `apart`. */
+INLINE void add_streams(geometry_t g, channel_sums_t *sums, global const source_t *pixel, int count,
+                        index_t step, index_t apart)
+{
+#if CLPOOL_IN_REGISTERS
+    sum_tv held[CLPOOL_TILE_VECTORS];
+    FOR_EACH (v, CLPOOL_TILE_VECTORS)
+        held[v] = sums->recent[v];
+    for (int k = 0; k < count; k++, pixel += step)
+        FOR_EACH (v, CLPOOL_TILE_VECTORS)
+            held[v] += sum_of_pixels(g, pixel + channel_of(sums, v), PIXELS_AT_ONCE, apart);
+    FOR_EACH (v, CLPOOL_TILE_VECTORS)
+        sums->recent[v] = held[v];
+#else
+    /* Only the first and the last vector are out of step, which keeps the loop's tests few. */
+    const int last = sums->vectors - 1;
+    for (int k = 0; k < count; k++, pixel += step) {
+        sums->recent[0] += sum_of_pixels(g, pixel, PIXELS_AT_ONCE, apart);
+        for (int v = 1; v < last; v++)
+            sums->recent[v] +=
+                sum_of_pixels(g, pixel - sums->skew + v * LANES, PIXELS_AT_ONCE, apart);
+        if (last > 0)
+            sums->recent[last] +=
+                sum_of_pixels(g, pixel + channel_of(sums, last), PIXELS_AT_ONCE, apart);
+    }
+#endif
+    count_terms(sums, count);
 }
 
 /* Long rows are prefetched some pixels ahead. For short ones, the distance is about that to the
@@ -78,8 +126,17 @@ INLINE void add_row(geometry_t g, channel_sums_t *sums, global const source_t *r
     const index_t distance = prefetch_distance(g, taps, sums->channels);
     const index_t step = taps.w.step * g.source.w;
     row += taps.w.first * g.source.w;
-    for (int k = 0; k < taps.w.count / PIXELS_AT_ONCE; k++, row += PIXELS_AT_ONCE * step)
-        add_pixels(g, sums, row, PIXELS_AT_ONCE, step, distance);
+    const int length = taps.w.count / PIXELS_AT_ONCE;
+    if (splits_row(length, sums->channels, sizeof(source_t))) {
+        for (int k = 0, count; k < length; k += count) {
+            count = CLPOOL_LONG_SUMS ? lesser(length - k, BLOCK_TERMS - sums->terms) : length;
+            add_streams(g, sums, row + k * step, count, step, length * step);
+        }
+    } else {
+        for (int k = 0; k < length; k++)
+            add_pixels(g, sums, row + k * PIXELS_AT_ONCE * step, PIXELS_AT_ONCE, step, distance);
+    }
+    row += length * step * PIXELS_AT_ONCE;
 #pragma unroll
     for (int count = PIXELS_AT_ONCE / 2; count > 0; count /= 2) {
         if (taps.w.count & count)
@@ -108,14 +165,16 @@ INLINE void sum_taps(geometry_t g, channel_sums_t *sums, global const source_t *
 
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
-    local sum_tv segments[CLPOOL_SEGMENTS * CLPOOL_TILE_VECTORS];
-    local cascade_tv earlier[CLPOOL_LONG_SUMS ? CLPOOL_TILE_VECTORS : 1];
+    local sum_tv segments[CLPOOL_SEGMENTS * MOST_VECTORS];
+    local cascade_tv earlier[CLPOOL_LONG_SUMS ? MOST_VECTORS : 1];
     const geometry_t g = bind_geometry(argument);
     geometry_t segmented = g; /* the layer whose windows are the segments */
     segmented.w.window /= CLPOOL_SEGMENTS;
     segmented.w.outputs += CLPOOL_SEGMENTS - 1;
     const int tile = batch >= (index_t)get_global_size(0) ? g.tiling[SLOT_WIDEST_TILE]
                                                           : g.tiling[SLOT_TILE_CHANNELS];
+    const bool is_skewed =
+        !CLPOOL_IN_REGISTERS && g.source.w % LANES == 0 && tile >= SHORTEST_SKEWED * LANES;
     int kept = 0;
     for (units_t units = share_of_grid(batch, divide_up(g.channels, tile), g.d.outputs,
                                        g.h.outputs * PARTS(g), g.w.outputs);
@@ -123,12 +182,13 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         position_t at = present_unit(units);
         const int part = pop_part(g, &at.h);
         at.c = lesser(at.c * tile, g.channels - tile);
-        channel_sums_t sums = {tile, divide_up(tile, LANES), segments, earlier};
+        global const source_t *image = source + source_offset + at.n * g.source.n + at.c;
+        const int skew = is_skewed ? (int)((size_t)image / sizeof(source_t) % LANES) : 0;
+        channel_sums_t sums = {tile, divide_up(tile + skew, LANES), skew, segments, earlier};
         for (int s = at.w > 0 ? kept : 0; s < CLPOOL_SEGMENTS; s++) {
             const position_t segment = {.d = at.d, .h = at.h, .w = at.w + s};
-            sums.recent = segments + segment.w % CLPOOL_SEGMENTS * CLPOOL_TILE_VECTORS;
-            sum_taps(g, &sums, source + source_offset + at.n * g.source.n + at.c,
-                     taps_of_part(segmented, segment, part));
+            sums.recent = segments + segment.w % CLPOOL_SEGMENTS * MOST_VECTORS;
+            sum_taps(g, &sums, image, taps_of_part(segmented, segment, part));
         }
         kept = CLPOOL_SEGMENTS - 1;
         const divisor_tv divisor = divisor_at(g, at.d, at.h, at.w);
@@ -136,7 +196,7 @@ CPU_KERNEL pool(POOL_PARAMETERS)
             const int c = channel_of(&sums, v);
             sum_tv sum = NOTHING;
             FOR_EACH (s, CLPOOL_SEGMENTS)
-                sum += segments[(at.w + s) % CLPOOL_SEGMENTS * CLPOOL_TILE_VECTORS + v];
+                sum += segments[(at.w + s) % CLPOOL_SEGMENTS * MOST_VECTORS + v];
             if (CLPOOL_SPLIT)
                 *(global unaligned_sum_tv *)(scratch + part_offset(g, at, part) + c) = sum;
             else

@@ -13,6 +13,9 @@
 /* A job that moves this much does not fit in cache. */
 #define STREAMING_BYTES (32L << 20)
 
+/* The shortest streaming store, and so the least alignment that one needs. malloc() gives it. */
+#define STREAMED_BYTES 16
+
 /* A hint, which reads nothing and so may point anywhere. OpenCL's own prefetch() is ignored by PoCL
  * and is a slow call on Intel's runtime. */
 INLINE void prefetch_at(global const void *at)
@@ -43,12 +46,13 @@ INLINE bool fills_cache_lines(index_t targets)
 
 /* Whether to use streaming stores, which bypass the cache. They save reading each cache line before
  * it is written, but pay only if it is written whole. So every pitch must be whole cache lines, and
- * so must the kernel's own `lengths`, which it ORs together. */
+ * so must the kernel's own `lengths`, which it ORs together. If the target starts within a cache
+ * line, each run completes the line that the one before began. */
 INLINE bool should_stream(geometry_t g, index_t batch, global const target_t *target,
                           index_t lengths)
 {
     return fills_cache_lines(lengths | g.target.n | g.target.d | g.target.h) &&
-           (size_t)target % CACHE_LINE_BYTES == 0 && outgrows_cache(g, batch);
+           (size_t)target % STREAMED_BYTES == 0 && outgrows_cache(g, batch);
 }
 
 /* If `count` has the bit `width`, this stores the lower half of `whole`. It declares `rest` as the
@@ -62,6 +66,25 @@ INLINE bool should_stream(geometry_t g, index_t batch, global const target_t *ta
         (rest) = (whole).hi;                                                                 \
     }
 
+#if CLPOOL_MEMORY_HINTS
+/* A streaming store must be aligned. A vector that is not goes in pieces, which the core gathers
+ * into cache lines again. */
+INLINE void stream_results(global target_t *to, target_tv results)
+{
+    if (sizeof results <= STREAMED_BYTES || (size_t)to % sizeof results == 0) {
+        __builtin_nontemporal_store(results, (global target_tv *)to);
+        return;
+    }
+    const union {
+        target_tv whole;
+        uint4 piece[CACHE_LINE_BYTES / STREAMED_BYTES];
+    } parts = {results};
+#pragma unroll
+    for (int i = 0; i < (int)sizeof results / STREAMED_BYTES; i++)
+        __builtin_nontemporal_store(parts.piece[i], (global uint4 *)to + i);
+}
+#endif
+
 /* Every vector of results reaches the target through this. It stores the first `count` lanes, or
  * all if that is more. */
 INLINE void store_results(global target_t *to, target_tv results, int count, bool streaming)
@@ -69,7 +92,7 @@ INLINE void store_results(global target_t *to, target_tv results, int count, boo
     if (count >= LANES) {
 #if CLPOOL_MEMORY_HINTS
         if (streaming)
-            __builtin_nontemporal_store(results, (global target_tv *)to);
+            stream_results(to, results);
         else /* volatile, or the compiler would merge the two stores and lose the hint */
             *(volatile global unaligned_target_tv *)to = results;
 #else

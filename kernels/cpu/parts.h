@@ -49,14 +49,21 @@ INLINE index_t part_offset(geometry_t g, position_t at, int part)
 CPU_KERNEL add_parts(POOL_PARAMETERS)
 {
     const geometry_t g = bind_geometry(argument);
-    for (units_t units = share_of_grid(batch, g.channels, g.d.outputs, g.h.outputs, g.w.outputs);
+    const int step = g.target.c == 1 && g.channels >= LANES ? LANES : 1;
+    for (units_t units = share_of_grid(batch, 1, g.d.outputs, g.h.outputs, g.w.outputs);
          units.left > 0; next_unit(&units)) {
-        const position_t at = present_unit(units);
-        sum_t sum = 0;
-        for (int part = 0; part < PARTS(g); part++)
-            sum += scratch[part_offset(g, at, part)];
-        store_mean(target + target_offset + offset_at(g.target, at), sum,
-                   divisor_at(g, at.d, at.h, at.w), g.scaling);
+        position_t at = present_unit(units);
+        const divisor_t divisor = divisor_at(g, at.d, at.h, at.w);
+        for (int c = 0; c < g.channels; c += step) {
+            at.c = lesser(c, g.channels - step);
+            sum_tv sums = 0;
+            for (int part = 0; part < PARTS(g); part++) {
+                global const sum_t *from = scratch + part_offset(g, at, part);
+                sums += step > 1 ? *(global const unaligned_sum_tv *)from : (sum_tv)*from;
+            }
+            store_results(target + target_offset + offset_at(g.target, at),
+                          finishv(sums, (divisor_tv)divisor, g.scaling), step, false);
+        }
     }
 }
 #endif

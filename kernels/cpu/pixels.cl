@@ -31,6 +31,12 @@ INLINE int channel_of(geometry_t g, int first, int v)
     return lesser(v * LANES, g.channels - LANES);
 }
 
+/* A core's own prefetcher serves several long rows better than hints do. */
+INLINE bool has_long_rows(geometry_t g)
+{
+    return source_count(g.h) > 1 && g.source.h >= PREFETCH_DISTANCE;
+}
+
 INLINE void add_tap(geometry_t g, global const source_t *image, taps_t taps, int first, int i,
                     int j, int k, sum_tv *sums)
 {
@@ -43,7 +49,7 @@ INLINE void add_tap(geometry_t g, global const source_t *image, taps_t taps, int
     global const source_t *tap = image + d * g.source.d + h * g.source.h + w * g.source.w;
     FOR_EACH (v, CLPOOL_VECTORS) {
         global const source_t *from = tap + channel_of(g, first, v);
-        if (is_new && v * LANES % CACHE_LINE_SOURCES == 0)
+        if (is_new && !has_long_rows(g) && v * LANES % CACHE_LINE_SOURCES == 0)
             prefetch_at(from + PREFETCH_DISTANCE);
         sums[v] += load_sumv(from, g.scaling) * weight;
     }

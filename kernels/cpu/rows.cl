@@ -7,8 +7,9 @@
  *
  * A row is flat, with columns CLPOOL_PIXEL apart, and is at least a vector long. Its last vector is
  * loaded to end with it, so nothing outside the row is read. A window reaches at most one vector
- * past its own on each side, and holds some input. With a stride in the width, a vector holds
- * whole pixels.
+ * past its own on each side, and holds some input. Vectors are CLPOOL_STEP elements apart. With
+ * a stride in the width that is whole pixels, and may leave spare lanes, whose results the next
+ * step overwrites.
  *
  * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2
  * Lint with: -DCLPOOL_PIXEL=1 -DCLPOOL_NARROW=0 -DCLPOOL_WINDOW=3,2,1
@@ -16,6 +17,8 @@
 #include "cpu/rows.h"
 #include "cpu/shifts.h"
 #include "cpu/write_buffer.h"
+
+#define STEP CLPOOL_STEP
 
 /* A shorter one costs more to buffer than to write through the cache. */
 #define SHORTEST_BUFFERED_ROW 8
@@ -49,7 +52,7 @@ INLINE int output_length(geometry_t g)
 /* CLPOOL_NARROW says that there are none, which saves such rows most of their branches. */
 INLINE int inner_steps(geometry_t g)
 {
-    return CLPOOL_NARROW ? 0 : count_inner_steps(g.w, CLPOOL_PIXEL, LANES);
+    return CLPOOL_NARROW ? 0 : count_inner_steps(g.w, CLPOOL_PIXEL, LANES, STEP);
 }
 
 /* The prefetch distance from vector x of the i-th new input row, one that no earlier output row has
@@ -60,17 +63,19 @@ INLINE index_t distance_at(geometry_t g, const row_t *row, int i, int x)
     const bool is_one_run = CLPOOL_SPECIALISED && !CLPOOL_NARROW && g.h.stride <= g.h.window &&
                             g.h.dilation == 1 && g.source.h == input_length(g) &&
                             row->distance >= g.h.stride * g.source.h;
+    const int covered = greater(lesser(g.w.stride * STEP, CACHE_LINE_SOURCES), STEP);
     return row->distance +
-           (is_one_run ? i * (LANES - g.source.h) + (index_t)x * (g.h.stride - 1) : 0);
+           (is_one_run ? i * (covered - g.source.h) + (index_t)x * (g.h.stride - 1) : 0);
 }
 
-INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x)
+INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x, bool prefetches)
 {
     sum_tv sum = NOTHING;
     for (int i = 0; i < row->taps.d.count; i++) {
         for (int j = 0; j < row->taps.h.count; j++) {
             global const source_t *from = row->source + row_offset(g, row->taps, i, j) + x;
-            if (is_first_use(g.d, row->taps.d, i) && is_first_use(g.h, row->taps.h, j))
+            if (prefetches && is_first_use(g.d, row->taps.d, i) &&
+                is_first_use(g.h, row->taps.h, j))
                 prefetch_at(from + distance_at(g, row, j - (row->taps.h.count - g.h.stride), x));
             sum += load_sumv(from, g.scaling);
         }
@@ -93,17 +98,17 @@ INLINE sum_tv padded_sums(geometry_t g, int x, sum_tv edge, int edge_x)
     return pick_lanes(edge, 0, index.vector);
 }
 
-/* column_sums() for any x that is a multiple of LANES, in the row or not. */
-INLINE sum_tv sums_at(geometry_t g, const row_t *row, int x)
+/* column_sums() for any x that is a multiple of STEP, in the row or not. */
+INLINE sum_tv sums_at(geometry_t g, const row_t *row, int x, bool prefetches)
 {
     const int last = input_length(g) - LANES;
     if (x >= 0 && x <= last)
-        return column_sums(g, row, x);
+        return column_sums(g, row, x, prefetches);
     if (axis_has_real_padding(g.w) && x >= -LANES && x < last + 3 * LANES)
-        return padded_sums(g, x, column_sums(g, row, x < 0 ? 0 : last), x < 0 ? 0 : last);
+        return padded_sums(g, x, column_sums(g, row, x < 0 ? 0 : last, false), x < 0 ? 0 : last);
     if (x < 0 || x >= input_length(g))
         return 0;
-    return drop_lanes(column_sums(g, row, last), x - last);
+    return drop_lanes(column_sums(g, row, last, true), x - last);
 }
 
 /* Takes in the inputs under the outputs of a step. */
@@ -111,8 +116,9 @@ INLINE void take_step(geometry_t g, const row_t *row, neighbours_t *phases, int 
 {
     sum_tv sums[LONGEST_STRIDE];
     FOR_EACH (v, g.w.stride) {
-        const int x = (step * g.w.stride + v) * LANES;
-        sums[v] = inside ? column_sums(g, row, x) : sums_at(g, row, x);
+        const int x = (step * g.w.stride + v) * STEP;
+        const bool starts_line = v * LANES % CACHE_LINE_SOURCES == 0;
+        sums[v] = inside ? column_sums(g, row, x, starts_line) : sums_at(g, row, x, starts_line);
     }
     FOR_EACH (p, g.w.stride)
         advance(&phases[p], phase_of(sums, CLPOOL_PIXEL, g.w.stride, p));
@@ -131,7 +137,7 @@ INLINE target_tv finish_step(geometry_t g, const neighbours_t *phases, sum_tv di
 
 INLINE void pool_row(geometry_t g, const row_t *row, const edge_divisors_t *edges)
 {
-    const int steps = divide_up(output_length(g), LANES);
+    const int steps = divide_up(output_length(g), STEP);
     const int inner = inner_steps(g);
     neighbours_t phases[LONGEST_STRIDE] = {{0}};
     if (row->first_step > 0)
@@ -142,8 +148,10 @@ INLINE void pool_row(geometry_t g, const row_t *row, const edge_divisors_t *edge
     sum_tv divisors = row->first_step == 0 ? edges->first : (sum_tv)whole_window_divisor(g.w);
     for (int step = row->first_step; step < lesser(row->end_step, inner); step++) {
         take_step(g, row, phases, step + 1, true);
-        write_run(&row->run, (step - row->first_step) * LANES,
-                  finish_step(g, phases, divisors * row->divisor), LANES);
+        /* The next tile may be another item's, and already written. */
+        write_run(&row->run, (step - row->first_step) * STEP,
+                  finish_step(g, phases, divisors * row->divisor),
+                  step + 1 < row->end_step ? LANES : STEP);
         divisors = whole_window_divisor(g.w);
     }
     if (!CLPOOL_NARROW && row->end_step < steps)
@@ -154,8 +162,8 @@ INLINE void pool_row(geometry_t g, const row_t *row, const edge_divisors_t *edge
             break;
         take_step(g, row, phases, step + 1, false);
         const target_tv means = finish_step(g, phases, edges->last[i] * row->divisor);
-        write_run(&row->run, (step - row->first_step) * LANES, means,
-                  output_length(g) - step * LANES);
+        write_run(&row->run, (step - row->first_step) * STEP, means,
+                  output_length(g) - step * STEP);
     }
 }
 
@@ -166,7 +174,7 @@ INLINE sum_tv step_divisors(geometry_t g, int step)
     sum_lanes_t divisors;
     for (int i = 0; i < LANES; i++)
         divisors.lane[i] =
-            target_divisor(g.w, lesser((step * LANES + i) / CLPOOL_PIXEL, g.w.outputs - 1));
+            target_divisor(g.w, lesser((step * STEP + i) / CLPOOL_PIXEL, g.w.outputs - 1));
     return divisors.vector;
 }
 
@@ -174,7 +182,7 @@ INLINE sum_tv step_divisors(geometry_t g, int step)
 INLINE void pool_band(geometry_t g, row_t row, const edge_divisors_t *edges, int first_row,
                       write_buffer_t *buffer)
 {
-    const int outputs = lesser(row.end_step * LANES, output_length(g)) - row.first_step * LANES;
+    const int outputs = lesser(row.end_step * STEP, output_length(g)) - row.first_step * STEP;
     for (int h = first_row; h < lesser(first_row + g.tiling[SLOT_BAND_HEIGHT], g.h.outputs); h++) {
         row_t next = row;
         begin_run(&next.run, buffer, row.run.target + h * g.target.h, outputs);
@@ -196,14 +204,14 @@ INLINE void pool_band(geometry_t g, row_t row, const edge_divisors_t *edges, int
 INLINE void pool_units(geometry_t g, global const source_t *source, global target_t *target,
                        index_t batch, write_buffer_t buffer, bool buffered)
 {
-    const int steps = divide_up(output_length(g), LANES);
+    const int steps = divide_up(output_length(g), STEP);
     const int tiles = count_tiles(inner_steps(g));
     const int band = g.tiling[SLOT_BAND_HEIGHT];
     edge_divisors_t edges = {.first = step_divisors(g, 0)};
     for (int i = 0; i < MOST_LAST_STEPS; i++)
         edges.last[i] = step_divisors(g, inner_steps(g) + i);
-    const bool streaming =
-        should_stream(g, batch, target, output_length(g) | (g.channels > 1 ? g.target.c : 0));
+    const bool streaming = should_stream(
+        g, batch, target, output_length(g) | (LANES - STEP) | (g.channels > 1 ? g.target.c : 0));
     const index_t distance = distance_in_rows(g.source.h * g.h.stride);
     for (units_t units =
              share_of_grid(batch, g.channels, g.d.outputs, divide_up(g.h.outputs, band), tiles);
@@ -214,7 +222,7 @@ INLINE void pool_units(geometry_t g, global const source_t *source, global targe
             .source = source + at.n * g.source.n + at.c * g.source.c,
             .taps = {axis_taps(g.d, at.d)},
             .run = {target + at.n * g.target.n + at.c * g.target.c + at.d * g.target.d +
-                        tile * TILE_STEPS * LANES,
+                        tile * TILE_STEPS * STEP,
                     .streaming = streaming, .buffered = buffered},
             .divisor = target_divisor(g.d, at.d),
             .distance = distance,
@@ -232,7 +240,8 @@ CPU_KERNEL pool(POOL_PARAMETERS)
     const geometry_t g = bind_window(argument);
     const write_buffer_t buffer = {(local target_t *)held};
     const bool buffered = output_length(g) >= SHORTEST_BUFFERED_ROW &&
-                          !fills_cache_lines(output_length(g)) && outgrows_cache(g, batch);
+                          !fills_cache_lines(output_length(g) | (LANES - STEP)) &&
+                          outgrows_cache(g, batch);
     /* Narrow rows gain from a copy of the loops that has no buffer to look after. */
     if (CLPOOL_SPECIALISED && !buffered)
         pool_units(g, source + source_offset, target + target_offset, batch, buffer, false);

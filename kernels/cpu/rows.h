@@ -9,10 +9,14 @@
 #define LONGEST_STRIDE 8
 #define MOST_LAST_STEPS 3 /* those after the inner steps */
 
-/* The steps whose outputs fill a vector, and whose next step's inputs are all in the row. */
-INLINE int count_inner_steps(axis_t w, int pixel, int lanes)
+/* The steps whose outputs leave room for a vector, and whose next step's vectors are all in the
+ * row. A step has `step` outputs, which leaves the other lanes spare. */
+INLINE int count_inner_steps(axis_t w, int pixel, int lanes, int step)
 {
-    return greater(lesser(w.size * pixel / (w.stride * lanes) - 1, w.outputs * pixel / lanes), 0);
+    const int spare = lanes - step;
+    return greater(lesser((w.size * pixel - spare) / (w.stride * step) - 1,
+                          (w.outputs * pixel - spare) / step),
+                   0);
 }
 
 /* The last tile of a row takes the last steps too. */

@@ -19,11 +19,13 @@
 /* A long run is summed in this many independent chains, which hides the adder's latency. */
 #define CHAINS 4
 
-/* Adds `rounds` vectors to each chain. */
+/* Adds `rounds` vectors to each chain. Unrolled, the loads would be sorted by chain, out of the
+ * order that a core's prefetcher follows. */
 INLINE void add_chains(geometry_t g, cascade_tv *total, global const source_t *run, int rounds)
 {
     for (; rounds > 0; rounds -= CASCADE_BLOCK) {
         sum_tv sums[CHAINS] = {NOTHING, NOTHING, NOTHING, NOTHING};
+#pragma unroll 1
         for (int i = 0; i < lesser(rounds, CASCADE_BLOCK); i++, run += CHAINS * STEP) {
             FOR_EACH (s, CHAINS) {
                 if (s * LANES % CACHE_LINE_SOURCES == 0)
@@ -51,9 +53,11 @@ INLINE void add_run(geometry_t g, cascade_tv *total, global const source_t *run,
         rest += load_sumv(run + done, g.scaling);
     }
     /* The last vector ends with the run, and its lanes that were already added are left out. */
-    if (done < count)
+    if (done < count) {
+        prefetch_at(run + done + PREFETCH_DISTANCE);
         rest = add_where(rest, drop_lanes(load_sumv(run + count - LANES, g.scaling), LANES - STEP),
                          LANE_NUMBERS >= (MASK)(STEP - (count - done)));
+    }
     cascade_addv(total, rest);
 }
 
@@ -83,11 +87,36 @@ INLINE sum_tv pixel_sums(sum_tv sums)
     return sums;
 }
 
+/* Lane i of the result is sum_of_lanes(sums[i]). Each round halves the vectors, and the lanes that
+ * a sum takes. */
+INLINE sum_tv sums_of_lanes(sum_tv *sums)
+{
+#pragma unroll
+    for (int width = LANES / 2; width > 0; width /= 2) {
+        const mask_tv lower = LANE_NUMBERS + (LANE_NUMBERS & (MASK)-width);
+        FOR_EACH (i, LANES / 2)
+            if (i < width)
+                sums[i] = pick_lanes(sums[2 * i], sums[2 * i + 1], lower) +
+                          pick_lanes(sums[2 * i], sums[2 * i + 1], lower + (MASK)width);
+    }
+    return sums[0];
+}
+
 /* Pools one window in `channels` channels. The three pointers are at the first of those. */
 INLINE void pool_window(geometry_t g, global const source_t *source, global target_t *target,
                         global sum_t *part, taps_t taps, divisor_t divisor, int channels)
 {
-    for (int c = 0; c < channels; c += CLPOOL_PIXEL) {
+    int c = 0;
+    const bool has_adjacent_planes = CLPOOL_PIXEL == 1 && !CLPOOL_SPLIT && g.target.c == 1;
+    for (; has_adjacent_planes && c + LANES <= channels; c += LANES) {
+        sum_tv sums[LANES];
+#pragma unroll 1
+        for (int i = 0; i < LANES; i++)
+            sums[i] = sum_taps(g, source + (c + i) * g.source.c, taps);
+        store_results(target + c, finishv(sums_of_lanes(sums), (divisor_tv)divisor, g.scaling),
+                      LANES, false);
+    }
+    for (; c < channels; c += CLPOOL_PIXEL) {
         const sum_tv sums = sum_taps(g, source + c * g.source.c, taps);
         if (finishes_pixels(CLPOOL_PIXEL, LANES) && !CLPOOL_SPLIT && g.target.c == 1) {
             store_results(target + c, finishv(pixel_sums(sums), (divisor_tv)divisor, g.scaling),

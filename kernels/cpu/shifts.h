@@ -4,6 +4,11 @@
 
 #include "cpu/work.h"
 
+/* The elements of a sequence that each vector holds. Any lanes after them are spare. */
+#ifndef CLPOOL_STEP
+#define CLPOOL_STEP LANES
+#endif
+
 /* For each lane, the lane of `low` and then `high` that `index` names. */
 INLINE sum_tv pick_lanes(sum_tv low, sum_tv high, mask_tv index)
 {
@@ -22,12 +27,20 @@ INLINE void advance(neighbours_t *sequence, sum_tv next)
     sequence->after = next;
 }
 
-/* The vector that starts `offset` lanes after `here` does. -LANES <= offset <= LANES. */
+/* The lanes that hold these elements of a sequence. Spare lanes keep to themselves, so that a shift
+ * by 0 is no instruction. */
+INLINE mask_tv lanes_of(mask_tv elements)
+{
+    const mask_tv lanes = elements + elements / (MASK)CLPOOL_STEP * (MASK)(LANES - CLPOOL_STEP);
+    return LANE_NUMBERS < (MASK)CLPOOL_STEP ? lanes : LANE_NUMBERS;
+}
+
+/* The vector that starts `offset` elements after `here` does, which is at most a step away. */
 INLINE sum_tv shifted(neighbours_t sequence, int offset)
 {
     return pick_lanes(offset < 0 ? sequence.before : sequence.here,
                       offset < 0 ? sequence.here : sequence.after,
-                      LANE_NUMBERS + (MASK)(offset < 0 ? LANES + offset : offset));
+                      lanes_of(LANE_NUMBERS + (MASK)(offset < 0 ? CLPOOL_STEP + offset : offset)));
 }
 
 /* Drops the first `count` lanes, 0 to LANES - 1 of them, and brings in zeros. */
@@ -41,11 +54,11 @@ INLINE sum_tv drop_lanes(sum_tv sums, int count)
 }
 
 /* Every `stride`th pixel of `stride` adjacent vectors, from pixel `phase` on. With a stride, a
- * vector holds whole pixels. */
+ * step is whole pixels. */
 INLINE sum_tv phase_of(const sum_tv *vectors, int pixel, int stride, int phase)
 {
-    const mask_tv wanted =
-        LANE_NUMBERS + (LANE_NUMBERS & (MASK)-pixel) * (MASK)(stride - 1) + (MASK)(phase * pixel);
+    const mask_tv skipped = LANE_NUMBERS / (MASK)pixel * (MASK)(stride - 1) + (MASK)phase;
+    const mask_tv wanted = lanes_of(LANE_NUMBERS + skipped * (MASK)pixel);
     sum_tv picked = stride == 1 ? vectors[0] : pick_lanes(vectors[0], vectors[1], wanted);
 #pragma unroll
     for (int v = 2; v < stride; v++) {

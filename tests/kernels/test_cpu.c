@@ -2,6 +2,7 @@
 #include "reference/trial.h"
 #include "support/support.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define COUNT(array) (int)(sizeof(array) / sizeof *(array))
@@ -23,6 +24,9 @@ static const layer tiled_layers[] = {
     {"cpu_rows", {.ndim = 3, .shape = {1, 2, 40003}, .kernel = {4}, .stride = {2}, PADS(2)}, 0},
     {"cpu_rows",
      {LAST, .ndim = 4, .shape = {1, 5, 6001, 3}, .kernel = {3, 3}, .stride = {1, 1}, PADS(1, 1)},
+     0},
+    {"cpu_rows",
+     {LAST, .ndim = 4, .shape = {1, 9, 2101, 3}, .kernel = {3, 3}, .stride = {2, 2}, PADS(1, 1)},
      0},
     {"cpu_rows",
      {.ndim = 4,
@@ -52,9 +56,12 @@ static const layer tiled_layers[] = {
     {"cpu_pixels",
      {LAST, .ndim = 3, .shape = {2, 999, 70}, .kernel = {3}, .stride = {2}, PADS(1)},
      CLPOOL_BACKWARD},
-    {"cpu_channels", {LAST, .ndim = 4, .shape = {2, 90, 91, 19}, .adaptive_output = {1, 1}}, 0},
+    {"cpu_channels", {LAST, .ndim = 4, .shape = {2, 120, 121, 19}, .adaptive_output = {1, 1}}, 0},
+    {"cpu_channels", {LAST, .ndim = 4, .shape = {1, 37, 39, 1040}, .adaptive_output = {1, 1}}, 0},
+    {"cpu_channels", {LAST, .ndim = 4, .shape = {2, 40, 270, 70}, .adaptive_output = {3, 1}}, 0},
+    {"cpu_runs", {.ndim = 4, .shape = {2, 203, 7, 7}, .adaptive_output = {1, 1}}, 0},
     {"cpu_channels", {LAST, .ndim = 4, .shape = {1, 13, 13, 4500}, .adaptive_output = {2, 3}}, 0},
-    {"cpu_runs", {.ndim = 4, .shape = {2, 1, 701, 603}, .adaptive_output = {2, 1}}, 0},
+    {"cpu_runs", {.ndim = 4, .shape = {2, 1, 901, 603}, .adaptive_output = {2, 1}}, 0},
     {"cpu_spread",
      {.ndim = 4, .shape = {1, 2, 301, 203}, .adaptive_output = {4, 6}},
      CLPOOL_BACKWARD},
@@ -132,6 +139,7 @@ static const layer streamed_layers[] = {
      {LAST, .ndim = 5, .shape = {40, 5, 20, 47, 25}, .kernel = {3, 3, 3}, .stride = {1, 1, 1},
       PADS(1, 1, 1)},
      0},
+    {"cpu_rows", {LAST, .ndim = 4, .shape = {5, 576, 1024, 3}, .kernel = {2, 2}}, 0},
     {"cpu_pixels", {LAST, .ndim = 4, .shape = {30, 56, 56, 80}, .kernel = {2, 2}}, 0},
     {"cpu_rows",
      {.type = CLPOOL_UINT8,
@@ -168,6 +176,71 @@ START_TEST(streamed_outputs_are_right)
     check_layer(&streamed_layers[_i], CLPOOL_SPECIALISED, true);
     if (full_run())
         check_layer(&streamed_layers[_i], CLPOOL_SPECIALISED, false);
+}
+END_TEST
+
+/* Each takes another path if its tensors start within a cache line. */
+static const layer shifted_layers[] = {
+    {"cpu_columns",
+     {LAST, .ndim = 3, .shape = {100, 1000, 48}, .kernel = {3}, .stride = {1}, PADS(1)},
+     0},
+    {"cpu_rows", {.ndim = 4, .shape = {3, 40, 256, 256}, .kernel = {2, 2}}, 0},
+    {"cpu_channels", {LAST, .ndim = 4, .shape = {1, 37, 39, 1040}, .adaptive_output = {1, 1}}, 0},
+};
+
+/* Pools `input`, which lies `offset` floats into its buffer, as the output does. */
+static float *pool_at_offset(clpool_plan *plan, const float *input, size_t offset)
+{
+    const clpool_resolved *resolved = clpool_plan_resolved(plan);
+    const size_t input_bytes = (size_t)resolved->input_elements * sizeof(float);
+    const size_t output_bytes = (size_t)resolved->output_elements * sizeof(float);
+    const size_t skipped = offset * sizeof(float);
+    cl_context context = clpool_context_cl(test_context());
+    cl_command_queue queue = clpool_context_queue(test_context());
+    const clpool_enqueue_params params = {
+        .input = clCreateBuffer(context, CL_MEM_READ_ONLY, skipped + input_bytes, NULL, NULL),
+        .output = clCreateBuffer(context, CL_MEM_WRITE_ONLY, skipped + output_bytes, NULL, NULL),
+        .input_offset = offset,
+        .output_offset = offset};
+    float *output = malloc(output_bytes);
+    ck_assert_int_eq(clEnqueueWriteBuffer(queue, params.input, CL_TRUE, skipped, input_bytes, input,
+                                          0, NULL, NULL),
+                     CL_SUCCESS);
+    ck_assert_int_eq(clpool_enqueue(plan, &params, &failure), CLPOOL_OK);
+    ck_assert_int_eq(clEnqueueReadBuffer(queue, params.output, CL_TRUE, skipped, output_bytes,
+                                         output, 0, NULL, NULL),
+                     CL_SUCCESS);
+    clReleaseMemObject(params.input);
+    clReleaseMemObject(params.output);
+    return output;
+}
+
+/* The tests above check these layers against the reference. */
+START_TEST(alignment_changes_no_bit)
+{
+    clpool_desc desc = shifted_layers[_i].desc;
+    desc.divisor = CLPOOL_EXCLUDE_PAD;
+    const clpool_plan_params params = {.binding = CLPOOL_SPECIALISED,
+                                       .kernels = shifted_layers[_i].variant};
+    clpool_plan *plan;
+    ck_assert_int_eq(clpool_plan_create(test_context(), &desc, &params, &plan, &failure),
+                     CLPOOL_OK);
+    const clpool_resolved *resolved = clpool_plan_resolved(plan);
+    float *input = malloc((size_t)resolved->input_elements * sizeof(float));
+    rng r = test_seed();
+    for (int64_t i = 0; i < resolved->input_elements; i++)
+        input[i] = (float)random_between(&r, -1000, 1000) / 7;
+    float *aligned = pool_at_offset(plan, input, 0);
+    const size_t offsets[] = {4, 15}; /* 16 bytes, as malloc() gives, and no alignment at all */
+    for (int i = 0; i < COUNT(offsets); i++) {
+        float *shifted = pool_at_offset(plan, input, offsets[i]);
+        ck_assert_msg(!memcmp(shifted, aligned, (size_t)resolved->output_elements * sizeof(float)),
+                      "the results differ at an offset of %zu", offsets[i]);
+        free(shifted);
+    }
+    free(aligned);
+    free(input);
+    clpool_plan_destroy(&plan);
 }
 END_TEST
 
@@ -214,6 +287,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, tiles_meet_exactly, 0, COUNT(tiled_layers));
     tcase_add_loop_test(tests, streamed_outputs_are_right, 0, COUNT(streamed_layers));
     tcase_add_loop_test(tests, tiny_tiles_match_the_reference, 0, full_run() ? 4 : 2);
+    tcase_add_loop_test(tests, alignment_changes_no_bit, 0, COUNT(shifted_layers));
     for (int i = 0; clpool_variant_name((size_t)i); i++)
         if (strncmp(clpool_variant_name((size_t)i), "cpu_", 4) == 0)
             tcase_add_loop_test(tests, narrower_vectors_match_the_reference, i, i + 1);

@@ -1,12 +1,13 @@
 #include "cpu/channels.h"
+#include "base/type.h"
 #include "select/cpu/cpu.h"
 
-#define LONG_TILE_VECTORS 128
+#define LONG_TILE_VECTORS 256
 #define SHORT_TILE_VECTORS 32
 #define MOST_SEGMENTS 8
 
-/* Fewer channels than this are too short a stream to be worth a core of their own. */
-#define SHORTEST_TILE 256
+/* Fewer channels than fill this are too short a run to be worth a core of their own. */
+#define SHORTEST_TILE_BYTES 2048
 
 static int count_segments(axis_t w)
 {
@@ -23,7 +24,23 @@ static int tile_channels(int channels, int lanes, int most_vectors)
     return lesser((int)even_share(divide_up(channels, lanes), most_vectors) * lanes, channels);
 }
 
-static void count_work(const request_t *request, int segments, recipe_t *recipe)
+/* Each term of a sum is up to PIXELS_AT_ONCE pixels, and a row may end with two short ones. */
+static int cascade_levels(const request_t *request, const geometry_t *g, int segments)
+{
+    const problem_t *problem = request->problem;
+    const int width = sources_along(problem, g->w);
+    const int row_terms = lesser(divide_up(width, segments * PIXELS_AT_ONCE) + 2, width);
+    const double terms =
+        (double)sources_along(problem, g->d) * sources_along(problem, g->h) * row_terms;
+    const int spare_terms = LONGEST_PLAIN_SUM - PIXELS_AT_ONCE - segments;
+    if (terms <= spare_terms || type_info(problem->type)->is_integer)
+        return 0;
+    return request->specialised && terms <= BLOCK_TERMS * (spare_terms - BLOCK_TERMS)
+               ? 1
+               : FLOAT_CASCADE_LEVELS;
+}
+
+static void count_work(const request_t *request, int segments, bool in_registers, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
     const geometry_t *g = &recipe->geometry;
@@ -37,7 +54,10 @@ static void count_work(const request_t *request, int segments, recipe_t *recipe)
     const int whole = sources_along(problem, g->w) / segments;
     const int row_passes =
         whole / PIXELS_AT_ONCE + __builtin_popcount((unsigned)whole % PIXELS_AT_ONCE);
-    const double passes = sums * height * row_passes;
+    const int length = whole / PIXELS_AT_ONCE;
+    const bool is_split = splits_row(length, channels, (int)problem_source_size(problem));
+    const double passes =
+        sums * height * (row_passes - (is_split && in_registers ? length - 1 : 0));
     cpu_work_t *work = &recipe->work;
     work->loads = sums * height * width * vectors;
     work->split_loads = work->loads * split_share(request, recipe->lanes, g->source.w);
@@ -45,7 +65,7 @@ static void count_work(const request_t *request, int segments, recipe_t *recipe)
     work->adds = work->loads + work->results * (segments - 1);
     work->local_loads = passes * vectors + work->results * segments;
     work->local_stores = (passes + sums) * vectors;
-    work->steps = passes * vectors;
+    work->steps = passes * vectors + (is_split ? 0 : work->loads); /* to prefetch */
     work->loops = passes + sums * height;
     work->placings = sums + rows * g->w.outputs;
     work->jumps = sums * height * (tiles > 1 ? width : g->w.outputs > 1);
@@ -60,14 +80,18 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     const int lanes = recipe->lanes;
     const int segments = count_segments(g->w);
     const int64_t room = local_room(request) / problem_sum_size(problem) / lanes;
-    const int most_vectors = (int)min64(room / LOCAL_VECTORS(segments), values[0]);
+    const int most_vectors =
+        (int)min64(room / LOCAL_VECTORS(segments) - 1 /* for a skew */, values[0]);
     if (most_vectors < 1)
         return false;
 
-    /* With few pixels, the cores share out each one's channels. */
+    /* With few and large windows, the cores share out each one's channels. */
     const int64_t pixels = (int64_t)g->d.outputs * g->h.outputs * g->w.outputs;
     const int64_t cores = request->device->compute_units;
-    const int64_t sharers = pixels < 4 * cores ? clamp64(g->channels / SHORTEST_TILE, 1, cores) : 1;
+    const int64_t sharers =
+        pixels < 4 * cores && source_image_bytes(problem) >= pixels * SPLIT_FROM_BYTES
+            ? clamp64(g->channels * problem_source_size(problem) / SHORTEST_TILE_BYTES, 1, cores)
+            : 1;
     const int vectors = divide_up(g->channels, lanes);
     const int shared =
         tile_channels(g->channels, lanes, lesser(divide_up(vectors, (int)sharers), most_vectors));
@@ -76,9 +100,13 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     recipe->tiling[SLOT_WIDEST_TILE] = widest;
     APPEND(recipe->defines, " -DCLPOOL_TILE_VECTORS=%d -DCLPOOL_SEGMENTS=%d -DCLPOOL_LONG_SUMS=%d",
            request->specialised ? divide_up(greater(widest, shared), lanes) : most_vectors,
-           segments, problem_taps(problem) / segments > LONGEST_PLAIN_SUM);
+           segments, cascade_levels(request, g, segments));
+    const bool in_registers =
+        request->specialised && shared == widest &&
+        divide_up(widest, lanes) <= vector_registers(request) - PIXELS_AT_ONCE;
+    APPEND(recipe->defines, " -DCLPOOL_IN_REGISTERS=%d", in_registers);
     plan_parts(request, recipe, pixels * divide_up(g->channels, shared));
-    count_work(request, segments, recipe);
+    count_work(request, segments, in_registers, recipe);
     return true;
 }
 

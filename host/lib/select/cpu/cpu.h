@@ -17,6 +17,9 @@
 /* The working memory of one item. */
 #define MOST_WORKING_BYTES (1 << 30)
 
+/* One core sums a smaller window sooner than it is split between several. */
+#define SPLIT_FROM_BYTES (1 << 20)
+
 /* The lanes of the device's widest vector of sums. */
 int native_lanes(const request_t *request);
 

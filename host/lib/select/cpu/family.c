@@ -14,9 +14,8 @@
 /* No write buffer beside working memory is longer. */
 #define WRITE_BUFFER_BYTES (4 << 10)
 
-/* A window this large outweighs the second launch that splitting it costs. */
-#define SPLIT_FROM_BYTES (512 << 10)
-#define SPLIT_FROM_TAPS 1024
+/* With fewer taps, the parts' sums are too large a share of the work. */
+#define SPLIT_FROM_TAPS 256
 #define MOST_PARTS 64
 
 int native_lanes(const request_t *request)

@@ -3,15 +3,21 @@
 
 #define UNIT_OUTPUTS 4096
 
+/* The outputs of a vector. With a stride, they are whole pixels. */
+static int step_length(axis_t w, int64_t pixel, int lanes)
+{
+    return w.stride > 1 ? (int)(lanes / pixel * pixel) : lanes;
+}
+
 /* Whether every tap, and every value that the padding repeats, is within a vector's shift. */
 static bool taps_are_near(axis_t w, int64_t pixel, int lanes)
 {
     const int64_t reach = max64(w.pad_begin, ceil_div(axis_end(w, 0) - 1, w.stride));
     const int64_t repeated = axis_has_real_padding(w) ? greater(w.pad_begin, w.pad_end) + 1 : 0;
-    return max64(reach, repeated) * pixel <= lanes;
+    return max64(reach, repeated) * pixel <= step_length(w, pixel, lanes);
 }
 
-static void count_work(const request_t *request, recipe_t *recipe)
+static void count_work(const request_t *request, int step, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
     const geometry_t *g = &recipe->geometry;
@@ -19,13 +25,13 @@ static void count_work(const request_t *request, recipe_t *recipe)
     const int64_t outputs = g->w.outputs * g->source.w;
     const double rows = g->channels * target_rows(problem);
     const double taps = mean_sources(problem, g->d) * mean_sources(problem, g->h);
-    const double vectors = rows * (double)ceil_div(inputs, recipe->lanes);
+    const double vectors = rows * (double)ceil_div(inputs, step);
     const double edges = 1 - (1 - edge_share(g->d, 1)) * (1 - edge_share(g->h, 1));
     cpu_work_t *work = &recipe->work;
     work->loads = vectors * taps;
-    work->split_loads = work->loads * split_share(request, recipe->lanes, inputs);
-    work->results = rows * (double)ceil_div(outputs, recipe->lanes);
-    work->partial_results = outputs % recipe->lanes ? rows : 0;
+    work->split_loads = work->loads * split_share(request, recipe->lanes, inputs | step);
+    work->results = rows * (double)ceil_div(outputs, step);
+    work->partial_results = (outputs | step) % recipe->lanes ? rows : 0;
     work->adds = work->loads - vectors + work->results * (g->w.window - 1);
     /* Each phase is picked from all of a step's vectors, and later windows shift it. */
     work->shuffles =
@@ -57,10 +63,11 @@ const char *propose_cpu_rows(const request_t *request, recipe_t *recipe)
     while (request->specialised && lanes > FEWEST_LANES && lanes >= 2 * outputs &&
            taps_are_near(g->w, pixel, lanes / 2))
         lanes /= 2;
-    if (g->w.stride > 1 && (lanes % pixel != 0 || lanes == pixel))
+    if (g->w.stride > 1 && lanes < 2 * pixel)
         return "with a stride, a vector must hold several whole pixels";
-    const int64_t steps = ceil_div(outputs, lanes);
-    const int inner_steps = count_inner_steps(g->w, (int)pixel, lanes);
+    const int step = step_length(g->w, pixel, lanes);
+    const int64_t steps = ceil_div(outputs, step);
+    const int inner_steps = count_inner_steps(g->w, (int)pixel, lanes, step);
     if (lanes > inputs || !taps_are_near(g->w, pixel, lanes) ||
         steps > inner_steps + MOST_LAST_STEPS)
         return "a row is shorter than a vector, or a window wider";
@@ -69,10 +76,11 @@ const char *propose_cpu_rows(const request_t *request, recipe_t *recipe)
     const int64_t band_height = tiles > 1 ? 1 : ceil_div(UNIT_OUTPUTS, outputs);
     recipe->lanes = lanes;
     recipe->tiling[SLOT_BAND_HEIGHT] = (int)band_height;
-    APPEND(recipe->defines, " -DCLPOOL_PIXEL=%d -DCLPOOL_NARROW=%d", (int)pixel, inner_steps == 0);
+    APPEND(recipe->defines, " -DCLPOOL_PIXEL=%d -DCLPOOL_STEP=%d -DCLPOOL_NARROW=%d", (int)pixel,
+           step, inner_steps == 0);
     plan_launch(request, recipe,
                 (int64_t)g->channels * g->d.outputs * ceil_div(g->h.outputs, band_height) * tiles);
-    count_work(request, recipe);
+    count_work(request, step, recipe);
     set_cost(request, recipe);
     return NULL;
 }

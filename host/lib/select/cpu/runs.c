@@ -18,8 +18,15 @@ static void count_work(const request_t *request, int pixel, recipe_t *recipe)
     cpu_work_t *work = &recipe->work;
     work->loads = runs * divide_up(sources_along(problem, g->w), recipe->lanes / pixel);
     work->split_loads = work->loads * split_share(request, recipe->lanes, pixel);
-    work->results = work->partial_results = windows * (is_together ? 1 : pixel);
-    work->shuffles = work->results * (bit_length(recipe->lanes / (is_together ? pixel : 1)) - 1);
+    if (pixel == 1 && g->target.c == 1 && recipe->tiling[SLOT_UNIT_PLANES] >= recipe->lanes) {
+        work->results = windows / recipe->lanes;
+        work->local_loads = work->local_stores = windows;
+        work->shuffles = 2 * windows;
+    } else {
+        work->results = work->partial_results = windows * (is_together ? 1 : pixel);
+        work->shuffles =
+            work->results * (bit_length(recipe->lanes / (is_together ? pixel : 1)) - 1);
+    }
     work->adds = work->loads + runs + work->shuffles;
     work->steps = runs;
     work->loops = varies ? windows + LOOPS_PER_RUN * runs : 0;
@@ -59,7 +66,10 @@ const char *propose_cpu_runs(const request_t *request, recipe_t *recipe)
      * several windows are then read out of order, which pays only where finding taps is slow. */
     const int most =
         outputs == 1 || !request->specialised ? (int)max64(PREFETCH_BYTES / plane_bytes, 1) : 1;
-    recipe->tiling[SLOT_UNIT_PLANES] = (int)even_share(planes, most);
+    /* Where the planes' outputs adjoin, whole vectors of them are finished together. */
+    const int together = pixel == 1 && g->target.c == 1 && most > 1 ? recipe->lanes : 1;
+    recipe->tiling[SLOT_UNIT_PLANES] =
+        (int)min64(round_up(even_share(planes, most), together), planes);
     plan_parts(request, recipe, divide_up(planes, recipe->tiling[SLOT_UNIT_PLANES]) * outputs);
     count_work(request, pixel, recipe);
     set_cost(request, recipe);
