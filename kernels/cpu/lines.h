@@ -31,5 +31,10 @@ enum {
 #define WIDEST_DIRECT_SUM 9
 #define RADIX_BITS 2
 #define RADIX (1 << RADIX_BITS)
+#define MOST_LEVELS 2
+
+/* A window that is too wide for those is summed from blocks of taps, which fill whole vectors. */
+#define WIDEST_LEVELLED_SUM (((WIDEST_DIRECT_SUM + 1) << (MOST_LEVELS * RADIX_BITS)) - 1)
+#define BLOCK_TAPS (RADIX * RADIX)
 
 #endif

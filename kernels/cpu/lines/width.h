@@ -2,9 +2,6 @@
 #include "cpu/lines/doubling.h"
 #include "cpu/lines/line.h"
 
-/* Enough for any window. */
-#define MOST_LEVELS 14
-
 /* The flat index of the first target's first tap. */
 INLINE int first_tap(geometry_t g, line_t line)
 {
@@ -21,21 +18,23 @@ INLINE bool folds(geometry_t g, line_t line)
 INLINE sum_tv strided_sum(const WORKING sum_t *from, int count, int step)
 {
     sum_tv sum = NOTHING;
-    FOR_EACH (i, WIDEST_DIRECT_SUM)
+    FOR_EACH (i, BLOCK_TAPS)
         if (i < count)
             sum += read_sums(from + i * step);
     return sum;
 }
 
 /* The sums of `taps` taps that start at x and after. Past WIDEST_DIRECT_SUM taps, line.sums must
- * hold those of taps / RADIX. */
+ * hold those of taps / RADIX, and past WIDEST_LEVELLED_SUM those of all of their whole blocks. */
 INLINE sum_tv window_sums(geometry_t g, line_t line, int taps, int x)
 {
     const int step = pixel_length(g) * g.w.dilation;
     if (taps <= WIDEST_DIRECT_SUM)
         return strided_sum(line.values + x, taps, step);
-    return strided_sum(line.sums + x, RADIX, taps / RADIX * step) +
-           strided_sum(line.values + x + taps / RADIX * RADIX * step, taps % RADIX, step);
+    const bool has_blocks = taps > WIDEST_LEVELLED_SUM;
+    const int rest = has_blocks ? taps % BLOCK_TAPS : taps % RADIX;
+    return strided_sum(line.sums + x, has_blocks ? 1 : RADIX, taps / RADIX * step) +
+           strided_sum(line.values + x + (taps - rest) * step, rest, step);
 }
 
 /* Sets line.sums to the sums of `taps` taps. That can be done in place, since each reads only
@@ -47,14 +46,44 @@ INLINE void sum_level(geometry_t g, line_t line, int taps)
         write_sums(line.sums + x, window_sums(g, line, taps, x));
 }
 
+/* Turns the sums of single blocks into those of all the whole blocks of a window. Each is a suffix
+ * plus a prefix, as in sliding.h, with blocks in place of rows. */
+INLINE void slide_blocks(geometry_t g, line_t line)
+{
+    const int blocks = g.w.window / BLOCK_TAPS;
+    const int pitch = BLOCK_TAPS * pixel_length(g) * g.w.dilation;
+    const int starts = (line.positions - axis_span(g.w) + 1) * pixel_length(g);
+    for (int column = 0; column < pitch; column += LANES) {
+        for (int first = column; first < starts; first += blocks * pitch) {
+            const int next = first + blocks * pitch;
+            cascade_tv sum;
+            cascade_clearv(&sum);
+            for (int x = next - pitch; x >= first; x -= pitch) {
+                cascade_addv(&sum, read_sums(line.sums + x));
+                write_sums(line.sums + x, cascade_totalv(&sum));
+            }
+            cascade_clearv(&sum);
+            for (int x = first + pitch; x < lesser(next, starts); x += pitch) {
+                cascade_addv(&sum, read_sums(line.sums + x + (blocks - 1) * pitch));
+                write_sums(line.sums + x, read_sums(line.sums + x) + cascade_totalv(&sum));
+            }
+        }
+    }
+}
+
 INLINE void sum_lower_levels(geometry_t g, line_t line)
 {
-#if CLPOOL_SPECIALISED
-#pragma unroll
-#endif
-    for (int shift = MOST_LEVELS * RADIX_BITS; shift > 0; shift -= RADIX_BITS)
+    if (g.w.window > WIDEST_LEVELLED_SUM) {
+        sum_level(g, line, RADIX);
+        sum_level(g, line, BLOCK_TAPS);
+        slide_blocks(g, line);
+        return;
+    }
+    FOR_EACH (i, MOST_LEVELS) {
+        const int shift = (MOST_LEVELS - i) * RADIX_BITS;
         if (g.w.window >> (shift - RADIX_BITS) > WIDEST_DIRECT_SUM)
             sum_level(g, line, g.w.window >> shift);
+    }
 }
 
 INLINE sum_t gather_target(geometry_t g, line_t line, int x)

@@ -1,10 +1,12 @@
 #include "cpu/lines.h"
 #include "select/cpu/cpu.h"
 
-/* In sums. A line of this length stays in the first level of cache. One for a very wide window is
- * longer, so that at most half of it is read again for the next tile. */
+/* In sums. A line of this length stays in the first level of cache. */
 #define USUAL_LINE 4096
-#define LINE_SPANS 2
+
+/* For a very wide window, a line is so many times as long. The next tile reads one of those again.
+ */
+static const parameter_t line_spans[] = {{{2, 4}}, {{0}}};
 
 /* From this overlap on, sliding down the height is faster than summing each window. */
 #define SLIDING_OVERLAP 4.5
@@ -82,8 +84,13 @@ static void count_width(const request_t *request, const recipe_t *recipe, double
         work->adds += positions * doublings;
         work->steps += request->specialised ? 0 : positions * 2 * doublings;
     } else {
-        int taps = w.window;
-        double loads = 0;
+        const bool has_blocks = w.window > WIDEST_LEVELLED_SUM;
+        int taps = has_blocks ? BLOCK_TAPS : w.window;
+        double loads = has_blocks ? targets * spacing * (w.window % BLOCK_TAPS) : 0;
+        if (has_blocks) {
+            work->local_stores += 2 * targets * spacing;
+            work->adds += (positions + targets * spacing) * FLOAT_CASCADE_LEVELS;
+        }
         for (; taps > WIDEST_DIRECT_SUM; taps /= RADIX) {
             loads += positions * (RADIX + taps % RADIX);
             work->local_stores += positions;
@@ -148,15 +155,10 @@ static void count_work(const request_t *request, int64_t tiles, recipe_t *recipe
     count_unstreamed(request, work, (tile_width | targets_of(problem, g->w)) * g->source.w);
 }
 
-const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
+static bool tile(const request_t *request, const int *values, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
-    geometry_t *g = &recipe->geometry;
-    const char *refusal = refuse_windows(request);
-    if (refusal)
-        return refusal;
-    if (!flatten_rows(g))
-        return "rows are not contiguous";
+    const geometry_t *g = &recipe->geometry;
     const int64_t pixel = g->source.w;
     const int lanes =
         lanes_within(request, (int)min64((int64_t)source_count(problem, g->w) * pixel, INT32_MAX));
@@ -165,12 +167,14 @@ const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
     const bool sliding = slides(problem);
     const int64_t arrays = LINE_ARRAYS + (sliding ? g->h.window : 0);
     const int64_t fitting = working_room(request) / problem_sum_size(problem) / arrays / lanes;
-    const int64_t least = ceil_div(LINE_SPANS * (reach_of(g->w) + 2) * pixel, lanes);
+    const int64_t reach = reach_of(g->w) + 2;
+    const int64_t whole = reach + targets_of(problem, g->w) * (problem->backward ? 1 : g->w.stride);
+    const int64_t least = ceil_div(min64(values[0] * reach, whole) * pixel, lanes);
     const int64_t vectors = max64(min64(fitting, USUAL_LINE / lanes), least + LINE_SLACK_VECTORS);
     const int64_t widest =
         widest_tile(problem, g->w, (vectors - LINE_SLACK_VECTORS) * lanes / pixel);
     if (widest < 1 || vectors * arrays > MOST_WORKING_BYTES / CACHE_LINE_BYTES)
-        return "the window is too wide";
+        return false;
 
     const int64_t width = targets_of(problem, g->w);
     const int64_t height = targets_of(problem, g->h);
@@ -193,6 +197,15 @@ const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
     plan_launch(request, recipe, planes * ceil_div(height, band_height));
     plan_working_memory(request, recipe, vectors * arrays);
     count_work(request, tiles, recipe);
-    set_cost(request, recipe);
-    return NULL;
+    return true;
+}
+
+const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
+{
+    const char *refusal = refuse_windows(request);
+    if (refusal)
+        return refusal;
+    if (!flatten_rows(&recipe->geometry))
+        return "rows are not contiguous";
+    return propose_tiling(request, line_spans, tile, recipe);
 }
