@@ -12,12 +12,7 @@
  */
 #include "gpu/sweep.h"
 
-#if CLPOOL_BACKWARD && \
-    (CLPOOL_PADDING_MODE == PADDING_REPLICATE || CLPOOL_PADDING_MODE == PADDING_REFLECT)
-#define FOLDS FOLD_KINDS
-#else
-#define FOLDS 1
-#endif
+#define FOLDS (FOLDS_BACK ? FOLD_KINDS : 1)
 
 /* A work-item's place in its team, and the team's sweep on its line. */
 typedef struct {

@@ -29,6 +29,12 @@
 #endif
 #define EACH_LEVEL(level) EACH_BACKWARD (level, LEVELS)
 
+/* Whether an input's gradient also gathers from its copies in the padding. As a macro, it keeps
+ * that code from Mesa, which would inline all of it before finding it dead. */
+#define FOLDS_BACK      \
+    (CLPOOL_BACKWARD && \
+     (CLPOOL_PADDING_MODE == PADDING_REPLICATE || CLPOOL_PADDING_MODE == PADDING_REFLECT))
+
 /* Compilers drop an addition to -0, but not to +0. */
 #define EMPTY_SUM ((sum_tv)(sum_t)-0.0F)
 

@@ -116,12 +116,13 @@ INLINE sum_t sum_range(const line_t *line, const sweep_t *sweep, int begin, int 
     return cascade_total(&total);
 }
 
-/* Piece i: the left one, or with a whole window `ahead` the right one. */
+/* Piece i: the left one, or with a whole window `ahead` the right one. Backward it is one tap, and
+ * Mesa unrolls the loop around this only if it knows so. */
 INLINE sum_t sum_piece(const line_t *line, const sweep_t *sweep, int i, int ahead,
                        scaling_t scaling)
 {
     sum_t sum = EMPTY_SUM;
-    for (int j = 0; j < sweep->advance; j++)
+    for (int j = 0; j < (CLPOOL_BACKWARD ? 1 : sweep->advance); j++)
         sum +=
             load_tap(line, sweep, ahead + first_tap(sweep, i) + j, i < sweep->count - 1, scaling);
     return sum;

@@ -12,7 +12,7 @@
 INLINE int fold_reach_back(axis_t a)
 {
     const int farthest = a.padding_mode == PADDING_REFLECT ? a.pad_begin : 0;
-    return axis_has_real_padding(a) ? greater(farthest - (axis_end(a, 0) - 1), 0) : 0;
+    return axis_has_real_padding(a) ? greater(farthest + a.pad_begin + 1 - axis_span(a), 0) : 0;
 }
 
 INLINE int fold_reach_ahead(axis_t a)

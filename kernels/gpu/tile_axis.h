@@ -100,7 +100,7 @@ INLINE int times_read(const tile_axis_t *tile, int u, int r)
 {
     const axis_t a = tile->axis;
     int times = window_holds(tile, u, r);
-    if (!CLPOOL_BACKWARD || !axis_has_real_padding(a))
+    if (!FOLDS_BACK)
         return times;
     if (!CLPOOL_SPECIALISED || !folds_within_tile(a, tile->targets))
         return multiplicity(a, tile->first_target + u, tile->first_source + r);
@@ -116,9 +116,9 @@ INLINE int times_read(const tile_axis_t *tile, int u, int r)
 }
 
 /* The weight of a source that is read so many times, if at all. */
-INLINE sum_t repeated(sum_t weight, const tile_axis_t *tile, int times)
+INLINE sum_t repeated(sum_t weight, int times)
 {
-    return CLPOOL_BACKWARD && axis_has_real_padding(tile->axis) ? weight * times : weight;
+    return FOLDS_BACK ? weight * times : weight;
 }
 
 /* A gradient is zero where no window may see the input. */

@@ -86,7 +86,7 @@ INLINE void add_row(row_sums_t *sums, const row_sums_t *terms, const tile_axis_t
 {
     const int times = times_read(tile, u, r);
     const bool holds = holds_value(tile, r);
-    const sum_t weight = repeated(weight_at(tile, r), tile, times);
+    const sum_t weight = repeated(weight_at(tile, r), times);
     EACH (i, GPU_TILE_W) {
         const sum_tv added = sums->at[i] + (holds ? terms->at[i] : (sum_tv)0) * weight;
         sums->at[i] = times ? added : sums->at[i];
@@ -104,7 +104,7 @@ INLINE row_sums_t sum_row(const geometry_t *g, TILE_SPACE const source_t *row, i
         const sum_t weight = weight_at(&w, x);
         EACH (u, GPU_TILE_W) {
             const int times = times_read(&w, u, x);
-            sums.at[u] = times ? sums.at[u] + value * repeated(weight, &w, times) : sums.at[u];
+            sums.at[u] = times ? sums.at[u] + value * repeated(weight, times) : sums.at[u];
         }
     }
     return sums;
