@@ -5,6 +5,7 @@
 #include "shape.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define LARGEST_GROUP 256
@@ -37,7 +38,9 @@ static bool build_baselines(fixture *f, clpool_error *error)
     /* Clang's hints end the process on Mesa's CPU driver. */
     const bool hints =
         is_on_cpu(f) && !strstr(clpool_context_device(f->context)->profile.name, "llvmpipe");
-    const char *options = hints ? "-cl-std=CL1.2 -w -DON_CPU=1" : "-cl-std=CL1.2 -w -DON_CPU=0";
+    char options[64];
+    snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DON_CPU=%d -DMEMORY_HINTS=%d",
+             is_on_cpu(f), hints);
     f->baselines =
         clCreateProgramWithSource(clpool_context_cl(f->context), 1, &source, NULL, &code);
     return cl_succeeded(code, "clCreateProgramWithSource", error) &&
@@ -81,8 +84,11 @@ static bool use_floor(benchmark *b, size_t way)
 {
     const fixture *f = b->fixture;
     const size_t vector = is_on_cpu(f) ? sizeof(cl_uint16) : sizeof(cl_uint4);
-    const cl_ulong reads = f->source.bytes / vector;
-    const cl_ulong writes = f->target.bytes / vector;
+    const cl_uint reads = (cl_uint)(f->source.bytes / vector);
+    const cl_uint writes = (cl_uint)(f->target.bytes / vector);
+    if (f->source.bytes / vector != reads || f->target.bytes / vector != writes)
+        return check_failed(&b->error,
+                            "a tensor has 2^32 vectors or more, which is too many for the floor");
     if (!use_kernel(b, is_on_cpu(f) ? cpu_floors[way].kernel : "floor_coalesced") ||
         !set_argument(b, 2, sizeof reads, &reads) || !set_argument(b, 3, sizeof writes, &writes))
         return false;

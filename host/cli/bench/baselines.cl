@@ -1,6 +1,8 @@
 /* The kernels that a layer is timed beside. None of them is part of the library.
  *
- * Lint with: -DON_CPU=1
+ * Those for GPUs use no long, on which a Raspberry Pi's driver may end the process.
+ *
+ * Lint with: -DON_CPU=1 -DMEMORY_HINTS=1
  */
 
 /* It takes the buffers so that the runtime tracks them, as it does in any real launch. */
@@ -12,12 +14,14 @@ kernel void empty(global const uchar *source, global uchar *target)
 /* The floors read `reads` vectors and write `writes` vectors. What they write is of no use. A last,
  * unlikely store depends on all that they read, so that no load can be optimised away. */
 #define UNLIKELY_SUM 0x9e3779b9U
+
+#if ON_CPU
 #define VECTORS_PER_STEP 16
 #define VECTORS_AHEAD 64
 
 /* Tensors past the caches gain from prefetching, and from stores that do not read their line first.
  * Clang has built-ins for both. */
-#if ON_CPU && defined(__clang__)
+#if MEMORY_HINTS && defined(__clang__)
 #define FETCH_AHEAD(at) __builtin_prefetch((const void *)(size_t)((at) + VECTORS_AHEAD))
 #define STORE_PAST_CACHE(value, at) __builtin_nontemporal_store(value, at)
 #else
@@ -74,24 +78,24 @@ __attribute__((always_inline)) void stream(global const uint16 *source, global u
         *(global uchar *)target = 0;
 }
 
-#define CPU_FLOOR(name, streams, past_cache)                                          \
-    kernel void name(global const uint16 *source, global uint16 *target, ulong reads, \
-                     ulong writes)                                                    \
-    {                                                                                 \
-        stream(source, target, reads, writes, streams, past_cache);                   \
+#define CPU_FLOOR(name, streams, past_cache)                                                      \
+    kernel void name(global const uint16 *source, global uint16 *target, uint reads, uint writes) \
+    {                                                                                             \
+        stream(source, target, reads, writes, streams, past_cache);                               \
     }
 
 CPU_FLOOR(floor_one_stream, 1, false)
 CPU_FLOOR(floor_four_streams, 4, false)
 CPU_FLOOR(floor_one_stream_past_cache, 1, true)
 CPU_FLOOR(floor_four_streams_past_cache, 4, true)
+#endif
 
 /* For GPUs: neighbouring items take neighbouring vectors, with four loads in flight. */
-kernel void floor_coalesced(global const uint4 *source, global uint4 *target, ulong reads,
-                            ulong writes)
+kernel void floor_coalesced(global const uint4 *source, global uint4 *target, uint reads,
+                            uint writes)
 {
-    const ulong group_size = get_local_size(0);
-    const ulong first = get_group_id(0) * group_size * 4 + get_local_id(0);
+    const size_t group_size = get_local_size(0);
+    const size_t first = get_group_id(0) * group_size * 4 + get_local_id(0);
     uint4 sum = 0;
 #pragma unroll
     for (int i = 0; i < 4; i++)
@@ -119,8 +123,8 @@ int3 window_of(int8 axis, int output)
     int first = output * axis.STRIDE - axis.PAD_BEGIN;
     int end = first + axis.WINDOW;
     if (axis.WINDOW == 0) {
-        first = (int)((long)output * axis.SIZE / axis.OUTPUTS);
-        end = (int)(((long)(output + 1) * axis.SIZE + axis.OUTPUTS - 1) / axis.OUTPUTS);
+        first = (int)((size_t)output * axis.SIZE / axis.OUTPUTS);
+        end = (int)(((size_t)(output + 1) * axis.SIZE + axis.OUTPUTS - 1) / axis.OUTPUTS);
     }
     return (int3)(max(first, 0), min(end, axis.SIZE),
                   min(end, axis.COUNTED_END) - max(first, axis.COUNTED_BEGIN));

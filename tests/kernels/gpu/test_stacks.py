@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from probe import BIN, FULL, PROFILES, SEED, STACKS, cross_build, run
+from probe import BIN, FULL, PROFILES, ROOT, SEED, STACKS, cross_build, run
 
 pytestmark = pytest.mark.skipif(not FULL, reason="the stacks belong to the full run")
 
@@ -59,6 +59,12 @@ def test_a_raspberry_pi_is_given_no_64_bit_integer(folder):
     run(*command, folder / "float32.npy", "-o", folder / "out.npy", "--binding=specialised")
     with pytest.raises(RuntimeError, match="V3D.* has no 64-bit integers"):
         run(*command, folder / "int8.npy", "-o", folder / "out.npy", "--output-scale=2")
+
+
+def test_the_baselines_of_bench_compile_for_a_raspberry_pi():
+    """The command itself stops before them, as the shim's results are wrong."""
+    compiler = cross_build("arm64", "gpu_compile") / "gpu_compile"
+    run(STACKS, "videocore", compiler, ROOT / "host/cli/bench/baselines.cl", "-DON_CPU=0")
 
 
 @pytest.mark.parametrize("host", ["arm64", "armhf"])
