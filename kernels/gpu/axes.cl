@@ -169,8 +169,8 @@ INLINE void sum_shares(const geometry_t *g, int axis, const member_t *m, const l
 
 /* The sum of the later rows' `left` and the earlier rows' `right`. Blocks of rows swap their
  * totals, and double at each step. Every item of the group calls it. */
-INLINE sum_t sum_of_others(const member_t *m, int columns, sum_t left, sum_t right,
-                           local sum_t *totals)
+INLINE_BARRIER sum_t sum_of_others(const member_t *m, int columns, sum_t left, sum_t right,
+                                   local sum_t *totals)
 {
     local sum_t *own = totals + local_item();
     sum_t others = 0;
@@ -196,9 +196,9 @@ INLINE sum_t sum_of_others(const member_t *m, int columns, sum_t left, sum_t rig
 }
 
 /* Adds to `sums` the windows of a member's segment, from window `first` of the sweep on. */
-INLINE void add_segment(const geometry_t *g, int axis, const member_t *m, const line_t *line,
-                        const sweep_t *sweep, int first, sum_t shared, local sum_t *totals,
-                        sum_t *sums)
+INLINE_BARRIER void add_segment(const geometry_t *g, int axis, const member_t *m,
+                                const line_t *line, const sweep_t *sweep, int first, sum_t shared,
+                                local sum_t *totals, sum_t *sums)
 {
     const int length = slot(g, SLOT_SEGMENT + axis);
     sum_t pieces[GPU_SEGMENT];

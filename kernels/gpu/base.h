@@ -14,6 +14,9 @@
 #define GPU_KERNEL kernel
 #endif
 
+/* llvmpipe crashes on a barrier that is more than one call away from the kernel. */
+#define INLINE_BARRIER static inline __attribute__((always_inline))
+
 #define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
 
