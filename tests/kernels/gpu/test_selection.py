@@ -74,6 +74,7 @@ def test_an_h100_gets_the_tiling_that_was_fastest_on_one(label, variant, slots):
     tiling = re.findall(r"TILING=(\S+)", choice.defines)[0].split(",")
     assert choice.variant == variant
     assert {slot: int(tiling[slot]) for slot in slots} == slots
+    assert "ddrnet" not in label or choice.define("GPU_READ_WIDTH") == 2
 
 
 @pytest.mark.parametrize(

@@ -61,8 +61,8 @@ static const gpu_traits_t mali = {.wave = 16,
                                   .slow_local = true};
 
 /* Mesa's freedreno_devices.py, for the 630: 32 KB of local memory, 2,048 fibers, and 96 registers
- * of four words for each item of two waves. The line is assumed. CLBlast found that a declared
- * group size slows the vendor's driver down. */
+ * of four words for each item of two waves. The line is what Qualcomm's driver reports. CLBlast
+ * found that a declared group size slows the vendor's driver down. */
 static const gpu_traits_t adreno = {.wave = 64,
                                     .line_bytes = 64,
                                     .resident_items = 2048,
