@@ -4,84 +4,120 @@
  * scalar and -1 in a vector, and Oclgrind gets vector ones wrong.
  */
 
-#if CLPOOL_WIDE_SUM || CLPOOL_RESCALE
-#define ROUNDED long
+#define SIGN(x) ((x) >> 31)
+/* The x87 unit of 32-bit x86 keeps extra bits, where rounding in floats needs each step rounded. */
+#ifdef __i386__
+#define ROUNDS_IN_FLOATS 0
+#define ROUNDS_IN_DOUBLES 0
 #else
-#define ROUNDED int
+#define ROUNDS_IN_FLOATS CLPOOL_SMALL_SUMS
+#define ROUNDS_IN_DOUBLES CLPOOL_SMALL_PRODUCTS
 #endif
-#define ROUNDED_T WIDE(ROUNDED)
-#define SIGN(x) ((x) >> (ROUNDED)(8 * sizeof(ROUNDED) - 1))
 #define SATURATE(x) PASTE(PASTE(convert_, WIDE(TARGET_SCALAR)), _sat)(x)
 
 /* Rounds the value below + halves / (2 * unit), and adds the output's zero point. The fraction is
  * under 1, or under 1.5 when rounding to nearest. */
-INLINE ROUNDED_T NAME(round_from_floor)(ROUNDED_T below, ROUNDED_T halves, ROUNDED_T unit,
-                                        scaling_t scaling)
+INLINE WIDE(int)
+    NAME(round_from_floor)(WIDE(int) below, WIDE(int) halves, WIDE(int) unit, scaling_t scaling)
 {
-    const ROUNDED_T stored = below + (ROUNDED)scaling.output_zero_point;
-    const ROUNDED_T judged = CLPOOL_TIE_CENTERED ? below : stored;
+    const WIDE(int) stored = below + scaling.output_zero_point;
+    const WIDE(int) judged = CLPOOL_TIE_CENTERED ? below : stored;
     if (CLPOOL_INTEGER_ROUNDING == ROUND_DOWN)
         return stored;
     if (CLPOOL_INTEGER_ROUNDING == ROUND_TOWARD_ZERO)
         return stored - SIGN(judged & -halves);
-    const ROUNDED_T tie_goes_up = (CLPOOL_TIE_EVEN ? judged : SIGN(~judged)) & (ROUNDED)1;
+    const WIDE(int) tie_goes_up = (CLPOOL_TIE_EVEN ? judged : SIGN(~judged)) & 1;
     return stored - SIGN(unit - halves - tie_goes_up);
 }
 
-#if CLPOOL_WIDE_SUM || CLPOOL_RESCALE
+#if CLPOOL_WIDE_SUM || (CLPOOL_RESCALE && !ROUNDS_IN_DOUBLES)
 
-INLINE WIDE(long) NAME(floor_divide)(WIDE(long) a, WIDE(long) b)
-{
-    const WIDE(long) quotient = a / b;
-    return quotient + ((a - quotient * b) >> 63);
-}
+/* It holds 2^13 times any sum. */
+#if CLPOOL_SMALL_SUMS
+#define WORD int
+#else
+#define WORD long
+#endif
+#define UNSIGNED(x) CONVERT(PASTE(u, WORD), x)
 
-/* sum * multiplier / (divisor * 2^shift), taken in two parts so that neither passes 2^62. */
+/* sum * multiplier / (divisor * 2^shift), with no division of integers, which is slow everywhere.
+ *
+ * Floats estimate it in halves, to within 2^-20 of itself. That finds the nearest half, and the
+ * side of it that the value is on, unless the two are that close. Then the remainder decides. It is
+ * so small there that it comes out right, although the products that it is made of wrap around. */
 INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, scaling_t scaling)
 {
-    const long sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
-    const WIDE(long) dividend = CONVERT(long, sum) * sign;
-    const WIDE(long) divisor = max(CONVERT(long, count) * sign, (WIDE(long))1);
-    const WIDE(long) whole = NAME(floor_divide)(dividend, divisor);
-    const WIDE(long) part = (dividend - whole * divisor) * (long)scaling.multiplier;
-    const WIDE(long) part_whole = part / divisor;
-    /* Past 2^31, even the smallest ratio of scales saturates. */
-    const WIDE(long) limit = 1L << 31;
-    const WIDE(long) scaled = clamp(whole, -limit, limit) * (long)scaling.multiplier + part_whole;
-    const long one = 1L << scaling.shift;
-    const WIDE(long) inexact = min(part - part_whole * divisor, (WIDE(long))1);
-    const WIDE(long) halves = 2L * (scaled & (one - 1)) + inexact;
-    return SATURATE(
-        NAME(round_from_floor)(scaled >> (long)scaling.shift, halves, (WIDE(long))one, scaling));
+    const SUM sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
+    const NAME(sum_t) dividend = sum * sign;
+    const NAME(sum_t) divisor = max(count * sign, (NAME(sum_t))1);
+    const float gain = (float)scaling.multiplier * as_float((128 - scaling.shift) << 23);
+    const float saturating = 0x1p18F;
+    const WIDE(float) halves =
+        clamp(CONVERT(float, dividend) * (gain / CONVERT(float, divisor)), -saturating, saturating);
+    const WIDE(float) nearest = floor(halves + 0.5F);
+
+    const PASTE(u, WORD) unit = (PASTE(u, WORD))(1L << scaling.shift);
+    const PASTE(u, WORD) twice = 2 * (PASTE(u, WORD))scaling.multiplier;
+    const WIDE(WORD) remainder =
+        REINTERPRET(WORD, UNSIGNED(dividend) * twice -
+                              UNSIGNED(CONVERT(int, nearest)) * (UNSIGNED(divisor) * unit));
+    const WIDE(float) side = fabs(halves - nearest) > 0x1p-20F * fabs(halves)
+                                 ? copysign((WIDE(float))1, halves - nearest)
+                                 : clamp(CONVERT(float, remainder), -1.0F, 1.0F);
+    const WIDE(int) quarters = CONVERT(int, 2 * nearest + side);
+    return SATURATE(NAME(round_from_floor)(quarters >> 2, quarters & 3, (WIDE(int))2, scaling));
 }
+
+#undef WORD
+#undef UNSIGNED
 
 #else
 
-/* The x87 unit of 32-bit x86 keeps extra bits, where this needs each step rounded to a float. */
-#if CLPOOL_SMALL_SUMS && !defined(__i386__)
+#if ROUNDS_IN_FLOATS || ROUNDS_IN_DOUBLES
 
-/* The host sets CLPOOL_SMALL_SUMS where |dividend| + |output_zero_point| * divisor <= 2^18. Then a
- * float quotient that is stretched by 2^-20 passes a tie or a whole number that it equals,
- * whatever the division's error, but reaches none that it was short of. */
+/* Adding ROUNDER rounds a number to an integer, which it leaves in the lowest bits. */
+#if ROUNDS_IN_DOUBLES
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define FLOATING double
+#define BITS long
+#define STRETCH 0x1p-49
+#define ROUNDER 0x1.8p52
+#else
+#define FLOATING float
+#define BITS int
+#define STRETCH 0x1p-20F
+#define ROUNDER 0x1.8p23F
+#endif
+#define LOWEST_BITS(x, rounder) CONVERT(int, REINTERPRET(BITS, x) - PASTE(as_, BITS)(rounder))
+
+/* The host sets CLPOOL_SMALL_SUMS where |dividend| + |output_zero_point| * divisor <= 2^18, and
+ * CLPOOL_SMALL_PRODUCTS where the same, once both are rescaled, is within 2^47. Then a quotient
+ * that is stretched a little passes a tie or a whole number that it equals, whatever the division's
+ * error, but reaches none that it was short of. */
 INLINE WIDE(int) NAME(round_ratio)(WIDE(int) dividend, WIDE(int) divisor, scaling_t scaling)
 {
     const int before = CLPOOL_TIE_CENTERED ? 0 : scaling.output_zero_point;
     const int after = scaling.output_zero_point - before;
+#if ROUNDS_IN_DOUBLES
+    const WIDE(double) unit = CONVERT(double, divisor) * (double)(1L << scaling.shift);
+    const WIDE(double) value =
+        CONVERT(double, dividend) * (double)scaling.multiplier + (double)before * unit;
+#else
+    const WIDE(float) unit = CONVERT(float, divisor);
     const WIDE(float) value = CONVERT(float, dividend + before * divisor);
-    const WIDE(float) stretch = (1 + 0x1p-20F) / CONVERT(float, divisor);
+#endif
+    const WIDE(FLOATING) stretch = (1 + STRETCH) / unit;
     if (CLPOOL_INTEGER_ROUNDING == ROUND_TOWARD_ZERO)
         return CONVERT(int, value *stretch) + after;
     /* Adding a half keeps the quotient's floor, and moves the quotient off any whole number. */
     if (CLPOOL_INTEGER_ROUNDING == ROUND_DOWN)
-        return CONVERT(int, floor((value + 0.5F) * stretch)) + after;
-    /* Adding this rounds a float to an integer, which it leaves in the lowest bits. */
-    const float rounder = 0x1.8p23F;
-    const WIDE(float) away = value * stretch + rounder;
+        return CONVERT(int, floor((value + (FLOATING)0.5F) * stretch)) + after;
+    const WIDE(FLOATING) away = value * stretch + ROUNDER;
     if (!CLPOOL_TIE_EVEN)
-        return REINTERPRET(int, away) + (after - as_int(rounder));
+        return LOWEST_BITS(away, ROUNDER) + after;
     /* These two differ only at a tie. Their sum has one bit less, and is rounded to even. */
-    const WIDE(float) toward = value * (stretch * (1 - 0x1p-19F)) + rounder;
-    return REINTERPRET(int, away + toward) + (after - as_int(2 * rounder));
+    const WIDE(FLOATING) toward = value * (stretch * (1 - 2 * STRETCH)) + ROUNDER;
+    return LOWEST_BITS(away + toward, 2 * ROUNDER) + after;
 }
 
 #else
@@ -112,7 +148,7 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
     const int sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
     const WIDE(int) result =
         NAME(round_ratio)(sum * sign, max(count * sign, (WIDE(int))1), scaling);
-    if (CLPOOL_TARGET_TYPE == CLPOOL_TYPE &&
+    if (CLPOOL_TARGET_TYPE == CLPOOL_TYPE && !CLPOOL_RESCALE &&
         (CLPOOL_DIVISOR_MODE != DIVISOR_FIXED && scaling.zero_point == scaling.output_zero_point))
         return CONVERT(TARGET_SCALAR, result);
     return SATURATE(result);
@@ -120,7 +156,5 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
 
 #endif
 
-#undef ROUNDED
-#undef ROUNDED_T
 #undef SIGN
 #undef SATURATE

@@ -191,6 +191,45 @@ START_TEST(the_largest_small_sums_round_exactly)
 }
 END_TEST
 
+/* Rescaling takes doubles, 32-bit remainders or 64-bit ones, by the size of the sums. Every sum of
+ * a range meets ratios that give ties, near misses and saturation, under every rule. */
+START_TEST(rescaled_sums_round_exactly)
+{
+    enum {
+        WINDOWS = 1 << 14
+    };
+    const int64_t taps = (const int64_t[]){2, 6, 12}[_i % 3];
+    const double ratios[] = {0.5, 3, 1 / 3.0, 0.1, 1.5 + 0x1p-30, 1.5 - 0x1p-30, 0.003, 1000};
+    int16_t *input = malloc(sizeof *input * (size_t)(taps * WINDOWS));
+    for (int i = 0; i < taps * WINDOWS; i++) {
+        const int window = i / (int)taps;
+        const int magnitude =
+            (window % 4 / 2 ? 0 : INT16_MAX - WINDOWS) + (i % taps ? 0 : window / 4);
+        input[i] = (int16_t)(window % 2 ? -magnitude : magnitude);
+    }
+    for (size_t i = 0; i < sizeof ratios / sizeof *ratios; i++) {
+        const clpool_desc desc = {.type = CLPOOL_INT16,
+                                  .ndim = 3,
+                                  .shape = {1, 1, taps * WINDOWS},
+                                  .kernel = {taps},
+                                  .scale = ratios[i],
+                                  .output_scale = 1,
+                                  .output_zero_point = -3,
+                                  .tie = _i / 3 == 3 ? CLPOOL_EVEN : CLPOOL_AWAY,
+                                  .tie_on = (clpool_tie_on)(_i % 2),
+                                  .integer_rounding = (clpool_integer_rounding)(_i / 3 % 3)};
+        clpool_plan_params params = shared_programs("cpu_lines", CLPOOL_FORWARD);
+        params.profile = &clpool_context_device(test_context())->profile;
+        const clpool_resolved layer = resolved(&desc);
+        void *output = pooled(&desc, params, input);
+        ck_assert_msg(reference_check(&layer, CLPOOL_FORWARD, input, output, &failure), "%s",
+                      failure.message);
+        free(output);
+    }
+    free(input);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
@@ -198,6 +237,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_sliding_window_gives_the_same_bits_in_any_batch);
     tcase_add_loop_test(tests, an_empty_window_is_positive_zero, 0, 5);
     tcase_add_loop_test(tests, the_largest_small_sums_round_exactly, 0, 8);
+    tcase_add_loop_test(tests, rescaled_sums_round_exactly, 0, full_run() ? 12 : 3);
     tcase_add_test(tests, no_vector_is_longer_than_a_line);
     tcase_add_test(tests, small_terms_after_a_large_one_are_within_the_bound);
 }

@@ -58,15 +58,28 @@ static void define_geometry(const geometry_t *g, const recipe_t *recipe, char *t
     define_ints("TILING", recipe->tiling, sizeof recipe->tiling, text, capacity);
 }
 
-/* The bound is the one that kernels/common/rounding.h relies on. */
-static bool has_small_sums(const problem_t *problem)
+/* The largest dividend of kernels/common/rounding.h, with a rescaling by multiplier / unit. */
+static double largest_dividend(const problem_t *problem, double multiplier, double unit)
 {
     const type_info_t *type = type_info(problem->type);
     const scaling_t s = problem->geometry.scaling;
     const int64_t taps = min64(problem_taps(problem), INT32_MAX);
     const int64_t divisor = max64(taps, llabs(s.fixed_divisor));
     const int64_t largest = max64(type->highest - s.zero_point, s.zero_point - type->lowest);
-    return taps * largest + divisor * abs(s.output_zero_point) <= 1 << 18;
+    return (double)(taps * largest) * multiplier +
+           (double)(divisor * abs(s.output_zero_point)) * unit;
+}
+
+/* The bounds are the ones that kernels/common/rounding.h relies on. */
+static void define_rounding(const request_t *request, char *text, size_t capacity)
+{
+    const problem_t *problem = request->problem;
+    const scaling_t s = problem->geometry.scaling;
+    text_append(text, capacity, " -DCLPOOL_SMALL_SUMS=%d",
+                largest_dividend(problem, 1, 1) <= 0x1p18);
+    if (problem->rescale && is_native_cpu(request->device) && request->device->has_float64 &&
+        largest_dividend(problem, s.multiplier, (double)(INT64_C(1) << s.shift)) <= 0x1p47)
+        text_append(text, capacity, " -DCLPOOL_SMALL_PRODUCTS=1");
 }
 
 /* The one divisor of all results, if it is a float's; or else 0. */
@@ -142,7 +155,7 @@ void write_defines(const request_t *request, const recipe_t *recipe, char *text,
         text_append(text, capacity, " -DCLPOOL_INTEGER_ROUNDING=%s",
                     problem->integer_rounding == CLPOOL_DOWN ? "ROUND_DOWN" : "ROUND_TOWARD_ZERO");
     if (type_info(problem->type)->is_integer && !recipe->variant->takes_any_layer)
-        text_append(text, capacity, " -DCLPOOL_SMALL_SUMS=%d", has_small_sums(problem));
+        define_rounding(request, text, capacity);
     if (recipe->variant->takes_any_layer && !request->specialised ? can_have_long_divisor(problem)
                                                                   : has_long_divisor(request))
         text_append(text, capacity, " -DCLPOOL_LONG_DIVISOR=1");
