@@ -74,7 +74,8 @@ INLINE void pool_strip(geometry_t g, strip_t strip, bool inside, traffic_t traff
                 prefetch_sources(g, &strip, traffic.source_distance, step, c);
                 if (!traffic.streaming && !traffic.buffered)
                     prefetch_targets(g, &strip, traffic.target_distance, step, c);
-                zero = throttle(sums.row[STRIP_ROWS - 1], traffic.hidden_zero);
+                if (CLPOOL_THROTTLED)
+                    zero = throttle(sums.row[STRIP_ROWS - 1], traffic.hidden_zero);
             }
             if (step >= 0)
                 write_column(g, &strip, traffic, step, c, sums);

@@ -58,7 +58,7 @@ INLINE int inner_steps(geometry_t g)
 /* The prefetch distance from vector x of the i-th new input row, one that no earlier output row has
  * read. If the new rows adjoin, they are prefetched as one run from first to last, which memory
  * serves faster. With run-time binding, working that out costs more than it gains. */
-INLINE index_t distance_at(geometry_t g, const row_t *row, int i, int x)
+INLINE index_t vector_distance(geometry_t g, const row_t *row, int i, int x)
 {
     const bool is_one_run = CLPOOL_SPECIALISED && !CLPOOL_NARROW && g.h.stride <= g.h.window &&
                             g.h.dilation == 1 && g.source.h == input_length(g) &&
@@ -76,7 +76,8 @@ INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x, bool prefetches
             global const source_t *from = row->source + row_offset(g, row->taps, i, j) + x;
             if (prefetches && is_first_use(g.d, row->taps.d, i) &&
                 is_first_use(g.h, row->taps.h, j))
-                prefetch_at(from + distance_at(g, row, j - (row->taps.h.count - g.h.stride), x));
+                prefetch_at(from +
+                            vector_distance(g, row, j - (row->taps.h.count - g.h.stride), x));
             sum += load_sumv(from, g.scaling);
         }
     }

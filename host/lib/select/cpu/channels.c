@@ -120,7 +120,9 @@ const char *propose_cpu_channels(const request_t *request, recipe_t *recipe)
         return "it needs 4 or more adjacent channels";
     *g = merged_geometry(problem);
     recipe->lanes = lanes_within(request, g->channels);
-    const parameter_t parameters[] = {
-        {{LONG_TILE_VECTORS, request->specialised ? SHORT_TILE_VECTORS : 0}}, {{0}}};
+    /* A short tile leaves gaps in what is read, but keeps several segments' sums in cache. */
+    const bool may_be_short = request->specialised && count_segments(g->w) > 1;
+    const parameter_t parameters[] = {{{LONG_TILE_VECTORS, may_be_short ? SHORT_TILE_VECTORS : 0}},
+                                      {{0}}};
     return propose_tiling(request, parameters, tile, recipe);
 }

@@ -46,7 +46,7 @@ static bool is_throttled(const request_t *request, const geometry_t *g, int rows
     const int64_t vector_bytes = lanes * problem_source_size(request->problem);
     const int64_t new_rows = rows * (int64_t)lesser(g->h.stride, g->h.window);
     return g->d.window == 1 && g->w.window <= 7 && g->channels >= 8 * lanes &&
-           new_rows * g->w.stride * vector_bytes >= 512;
+           new_rows * g->w.stride * vector_bytes >= THROTTLED_BYTES;
 }
 
 /* Whether a large job should use write buffers. Short pixels and short rows gain too little. It

@@ -126,8 +126,10 @@ cpu_work_t complete_work(const request_t *request, cpu_work_t work, int64_t unit
     const int64_t turns = round_up(units, max64(request->device->compute_units, 1));
     work.widenings = problem_source_size(problem) < problem_sum_size(problem) ? work.loads : 0;
     work.roundings = problem_target_size(problem) < problem_sum_size(problem) ? work.results : 0;
-    work.idle_vectors = (work.loads + work.local_loads + work.local_stores + work.adds) *
-                        bounded((double)(turns - units) / (double)units, 0, 1);
+    /* A smaller image stays on one core anyway, or shares the cores with the rest of its batch. */
+    if (source_image_bytes(problem) >= SPLIT_FROM_BYTES)
+        work.idle_vectors = (work.loads + work.local_loads + work.local_stores + work.adds) *
+                            bounded((double)(turns - units) / (double)units, 0, 1);
     work.copied_bytes = (double)source_image_bytes(problem) + (double)target_image_bytes(problem);
     return work;
 }
