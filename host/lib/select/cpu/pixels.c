@@ -6,6 +6,7 @@
 #define SHORT_BLOCK_BYTES 256
 #define RUNTIME_BLOCK_VECTORS 4
 #define MOST_THROTTLED_TAPS 9
+#define MOST_THROTTLED_USES 3 /* of a source, on average */
 
 /* In a loop that is not unrolled: to find a tap on each axis, and whether it is new. */
 #define STEPS_PER_TAP 6
@@ -23,18 +24,17 @@ static int block_vectors(const request_t *request, int channels, int lanes)
     return is_whole ? vectors : (int)even_share(vectors, min64(short_block, most));
 }
 
-/* Throttling pays where a block's taps all come from memory, and adding them is quick. */
+/* Throttling pays where a block has few taps, and many of them come from memory. */
 static bool is_throttled(const request_t *request, const geometry_t *g, int block_channels)
 {
     const problem_t *problem = request->problem;
     const double size = (double)problem_source_size(problem);
-    const axis_t axes[] = {g->d, g->h, g->w};
-    for (size_t i = 0; i < COUNT_OF(axes); i++)
-        if (axes[i].outputs > 1 && (axes[i].adaptive || axes[i].window > axes[i].stride))
-            return false;
-    return request->specialised && !problem->backward && size >= sizeof(float) &&
-           most_sources(problem) <= MOST_THROTTLED_TAPS &&
-           most_sources(problem) * block_channels * size >= THROTTLED_BYTES;
+    const double taps = most_sources(problem);
+    const double new_taps = (double)lesser(g->d.window, g->d.stride) *
+                            lesser(g->h.window, g->h.stride) * lesser(g->w.window, g->w.stride);
+    return request->specialised && !problem->backward && !g->w.adaptive && size >= sizeof(float) &&
+           taps <= MOST_THROTTLED_TAPS && taps < MOST_THROTTLED_USES * new_taps &&
+           new_taps * block_channels * size >= THROTTLED_BYTES;
 }
 
 static void plan_blocks(const request_t *request, recipe_t *recipe)
