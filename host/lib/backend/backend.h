@@ -26,6 +26,7 @@ typedef struct {
     int64_t images_at_once, source_pitch, target_pitch;
     bool source_is_stream, target_is_stream; /* such an end has no buffer */
     double least_image_seconds; /* on one core of a CPU, at best; 0 on any other device */
+    int64_t image_units;        /* the most cores of a CPU that can share an image */
     void *state;                /* the back end's own */
 } executable_t;
 

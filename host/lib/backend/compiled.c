@@ -248,6 +248,7 @@ static clpool_status build(executable_t *executable, programs_t *programs, const
     if (is_native_cpu(&programs->device->profile))
         executable->least_image_seconds =
             least_image_seconds(request->problem, &compiled->selection.recipe);
+    executable->image_units = compiled->selection.recipe.passes[0].units_per_image;
     executable->needs_scratch = choice->scratch_bytes > 0;
     executable->images_at_once = compiled->selection.recipe.images_at_once;
     executable->source_pitch = request->problem->geometry.source.n;

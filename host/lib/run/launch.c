@@ -141,7 +141,9 @@ clpool_status launch_and_wait(clpool_plan *plan, const executable_t *executable,
 {
     const clpool_context *context = plan->context;
     const double alone = executable->least_image_seconds * plan->slowdown * (double)launch.batch;
-    const double shared = alone / (double)max64(context->device.profile.compute_units, 2);
+    const int64_t sharers = clamp64(saturating_product(executable->image_units, launch.batch), 1,
+                                    max64(context->device.profile.compute_units, 2));
+    const double shared = alone / (double)sharers;
     const bool is_quicker_alone = alone > 0 && alone < HANDOVER_SECONDS + shared;
     cl_command_queue immediate =
         is_quicker_alone && launch.wait_count == 0 ? context->shortcuts.immediate_queue : NULL;

@@ -18,7 +18,7 @@
 #define MOST_WORKING_BYTES (1 << 30)
 
 /* One core sums a smaller window sooner than it is split between several. */
-#define SPLIT_FROM_BYTES (1 << 20)
+#define SPLIT_FROM_BYTES (2 << 20)
 
 /* A kernel may throttle() its loads if it reads so much from memory between two waits. */
 #define THROTTLED_BYTES 512
