@@ -26,8 +26,8 @@ static const gpu_traits_t nvidia = {.wave = 32,
                                     .largest_group = 256};
 
 /* The wave and local memory of ROCm's "GPU specifications" for CDNA. Mesa's ac_gpu_info.c
- * gives RDNA 2 two SIMDs of 16 waves and 512 registers. The line is assumed. Enough items are four
- * waves on each of CDNA's four SIMDs. */
+ * gives RDNA 2 two SIMDs of 16 waves and 512 registers. Linux's kfd_crat.c has RDNA 2's line; that
+ * of CDNA 2 is half as long. Enough items are four waves on each of CDNA's four SIMDs. */
 static const gpu_traits_t amd = {.wave = 64,
                                  .line_bytes = 128,
                                  .resident_items = 2 * 16 * 64,
@@ -73,7 +73,8 @@ static const gpu_traits_t adreno = {.wave = 64,
                                     .hides_group_size = true};
 
 /* Mesa's v3d_limits.h has the wave and the line, and its vir_register_allocate.c gives a processor
- * four threads of 32 registers. The 12 processors and the slow local memory are assumed. */
+ * four threads of 32 registers. Its v3dx_draw.c keeps local memory in an ordinary buffer.
+ * py-videocore7's README counts a Raspberry Pi 5's 12 processors; a Pi 4 has 8. */
 static const gpu_traits_t videocore = {.wave = 16,
                                        .line_bytes = 256,
                                        .resident_items = 12 * 4 * 16,
