@@ -23,13 +23,24 @@
 static _Thread_local struct {
     const char *memory;
     size_t size, other_bytes;
+    bool is_pinned; /* for writing, as by Intel's GPU driver, so that a read-only mapping fails */
 } watched;
+
+/* That driver then falls back on a copy, but only of a buffer that nobody may write. */
+static bool may_be_read_only_memory(cl_mem_flags flags)
+{
+    return (flags & CL_MEM_READ_ONLY) && (flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS));
+}
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *code)
 {
-    if ((uintptr_t)host - (uintptr_t)watched.memory >= watched.size)
+    if ((uintptr_t)host - (uintptr_t)watched.memory >= watched.size) {
         watched.other_bytes += size;
+    } else if (watched.is_pinned && !may_be_read_only_memory(flags)) {
+        *code = CL_OUT_OF_HOST_MEMORY;
+        return NULL;
+    }
     return REAL(clCreateBuffer)(context, flags, size, host, code);
 }
 
@@ -205,6 +216,39 @@ START_TEST(a_read_only_input_at_any_address_is_not_copied)
 }
 END_TEST
 
+/* Whole, and in pieces. Only the output is given a buffer of other bytes, so the input is lent. */
+START_TEST(a_read_only_input_is_lent_to_an_integrated_gpu)
+{
+    const clpool_desc desc = {.ndim = 3, .shape = {2, 1, BLOCK_FLOATS / 2}, .kernel = {2}};
+    const clpool_plan_params generic = {.binding = CLPOOL_RUNTIME, .kernels = "generic"};
+    clpool_context *context;
+    clpool_plan *plan;
+    ASSERT_OK(clpool_context_create(NULL, &context, &failure));
+    ASSERT_OK(clpool_plan_create(context, &desc, &generic, &plan, &failure));
+    context->device.profile.type = CL_DEVICE_TYPE_GPU;
+    context->device.profile.shares_host_memory = true;
+    float *values = random_tensor(CLPOOL_FLOAT32, BLOCK_FLOATS, &(rng){test_seed()});
+    float output[BLOCK_FLOATS / 2];
+    char *input = reserve(BLOCK_BYTES);
+    protect(input, BLOCK_BYTES, PROT_READ | PROT_WRITE);
+    memcpy(input, values, BLOCK_BYTES);
+    protect(input, BLOCK_BYTES, PROT_READ);
+    watched.other_bytes = 0;
+    watched.is_pinned = true;
+    const clpool_run_params params = {
+        .input = input, .output = output, .piece_bytes = _i ? BLOCK_BYTES / 2 : 0};
+    const clpool_status status = clpool_run_with(plan, &params, &failure);
+    watched.is_pinned = false;
+    ASSERT_OK(status);
+    ck_assert_uint_eq(watched.other_bytes, sizeof output);
+    assert_right(plan, values, output);
+    munmap(input, BLOCK_BYTES);
+    free(values);
+    clpool_plan_destroy(&plan);
+    clpool_context_destroy(&context);
+}
+END_TEST
+
 START_TEST(addresses_change_no_bit)
 {
     const clpool_desc layers[] = {
@@ -266,6 +310,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, two_threads_fill_the_channel_halves_of_one_array);
     tcase_add_loop_test(tests, a_crop_costs_its_own_bytes_and_its_gaps_are_not_touched, 0, 6);
     tcase_add_test(tests, a_read_only_input_at_any_address_is_not_copied);
+    tcase_add_loop_test(tests, a_read_only_input_is_lent_to_an_integrated_gpu, 0, 2);
     tcase_add_loop_test(tests, addresses_change_no_bit, 0, 4);
     tcase_add_test(tests, a_plan_that_was_promised_scratch_runs_without_any);
     tcase_add_test(tests, a_one_shot_call_on_a_new_shape_compiles_nothing);
