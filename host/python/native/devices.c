@@ -1,8 +1,8 @@
 /* Contexts, plans and running them. The GIL is released wherever a call may take long. */
 #include "native.h"
 
-#define CONTEXT "clpool.context"
-#define PLAN "clpool.plan"
+DEFINE_CAPSULE(clpool_context)
+DEFINE_CAPSULE(clpool_plan)
 
 static PyObject *find_device(PyObject *Py_UNUSED(module), PyObject *args)
 {
@@ -16,13 +16,6 @@ static PyObject *find_device(PyObject *Py_UNUSED(module), PyObject *args)
     return PyLong_FromVoidPtr(device.id);
 }
 
-static void free_context(PyObject *capsule)
-{
-    clpool_context *context = PyCapsule_GetPointer(capsule, CONTEXT);
-    if (is_owner())
-        clpool_context_destroy(&context);
-}
-
 static PyObject *create_context(PyObject *Py_UNUSED(module), PyObject *args)
 {
     clpool_context_params params = {0};
@@ -33,17 +26,7 @@ static PyObject *create_context(PyObject *Py_UNUSED(module), PyObject *args)
     clpool_error error;
     if (clpool_context_create(&params, &context, &error) != CLPOOL_OK)
         return raise_error(&error);
-    PyObject *capsule = PyCapsule_New(context, CONTEXT, free_context);
-    if (!capsule)
-        clpool_context_destroy(&context);
-    return capsule;
-}
-
-static void free_plan(PyObject *capsule)
-{
-    clpool_plan *plan = PyCapsule_GetPointer(capsule, PLAN);
-    if (is_owner())
-        clpool_plan_destroy(&plan);
+    return clpool_context_capsule(context);
 }
 
 static PyObject *plan_object(clpool_context *context, const clpool_desc *desc,
@@ -54,12 +37,7 @@ static PyObject *plan_object(clpool_context *context, const clpool_desc *desc,
     PyThreadState *thread = begin_driver_call();
     const clpool_status status = clpool_plan_create(context, desc, params, &plan, &error);
     end_driver_call(thread);
-    if (status != CLPOOL_OK)
-        return raise_error(&error);
-    PyObject *capsule = PyCapsule_New(plan, PLAN, free_plan);
-    if (!capsule)
-        clpool_plan_destroy(&plan);
-    return capsule;
+    return status == CLPOOL_OK ? clpool_plan_capsule(plan) : raise_error(&error);
 }
 
 static clpool_binding binding_named(const char *name)
@@ -87,14 +65,14 @@ static PyObject *create_plan(PyObject *Py_UNUSED(module), PyObject *args)
     params.output_packing = (clpool_packing)packings[1];
     if (PyTuple_Check(context_capsule))
         return group_plan_object(context_capsule, desc, &params);
-    clpool_context *context = PyCapsule_GetPointer(context_capsule, CONTEXT);
+    clpool_context *context = PyCapsule_GetPointer(context_capsule, "clpool_context");
     return context ? plan_object(context, desc, &params) : NULL;
 }
 
 static int to_plan(PyObject *capsule, void *result)
 {
     clpool_plan **plan = (clpool_plan **)result;
-    *plan = PyCapsule_GetPointer(capsule, PLAN);
+    *plan = PyCapsule_GetPointer(capsule, "clpool_plan");
     return *plan && may_use_opencl();
 }
 

@@ -1,15 +1,8 @@
 /* Groups of devices, and their plans. */
 #include "native.h"
 
-#define GROUP "clpool.group"
-#define GROUP_PLAN "clpool.group_plan"
-
-static void free_group(PyObject *capsule)
-{
-    clpool_group *group = PyCapsule_GetPointer(capsule, GROUP);
-    if (is_owner())
-        clpool_group_destroy(&group);
-}
+DEFINE_CAPSULE(clpool_group)
+DEFINE_CAPSULE(clpool_group_plan)
 
 static PyObject *names_of(const clpool_group *group)
 {
@@ -40,18 +33,8 @@ static PyObject *create_group(PyObject *Py_UNUSED(module), PyObject *args)
     end_driver_call(thread);
     if (status != CLPOOL_OK)
         return raise_error(&error);
-    PyObject *capsule = PyCapsule_New(group, GROUP, free_group);
-    if (capsule)
-        return Py_BuildValue("NN", capsule, names_of(group));
-    clpool_group_destroy(&group);
-    return NULL;
-}
-
-static void free_group_plan(PyObject *capsule)
-{
-    clpool_group_plan *plan = PyCapsule_GetPointer(capsule, GROUP_PLAN);
-    if (is_owner())
-        clpool_group_plan_destroy(&plan);
+    PyObject *capsule = clpool_group_capsule(group);
+    return capsule ? Py_BuildValue("NN", capsule, names_of(group)) : NULL;
 }
 
 static clpool_split split_named(const char *name)
@@ -68,7 +51,7 @@ PyObject *group_plan_object(PyObject *group_and_split, const clpool_desc *desc,
     const char *split;
     if (!PyArg_ParseTuple(group_and_split, "Os", &group_capsule, &split))
         return NULL;
-    clpool_group *group = PyCapsule_GetPointer(group_capsule, GROUP);
+    clpool_group *group = PyCapsule_GetPointer(group_capsule, "clpool_group");
     if (!group)
         return NULL;
     clpool_group_plan *plan;
@@ -77,18 +60,13 @@ PyObject *group_plan_object(PyObject *group_and_split, const clpool_desc *desc,
     const clpool_status status =
         clpool_group_plan_create(group, desc, params, split_named(split), &plan, &error);
     end_driver_call(thread);
-    if (status != CLPOOL_OK)
-        return raise_error(&error);
-    PyObject *capsule = PyCapsule_New(plan, GROUP_PLAN, free_group_plan);
-    if (!capsule)
-        clpool_group_plan_destroy(&plan);
-    return capsule;
+    return status == CLPOOL_OK ? clpool_group_plan_capsule(plan) : raise_error(&error);
 }
 
 clpool_group_plan *as_group_plan(PyObject *capsule)
 {
-    return PyCapsule_IsValid(capsule, GROUP_PLAN) ? PyCapsule_GetPointer(capsule, GROUP_PLAN)
-                                                  : NULL;
+    const char *name = "clpool_group_plan";
+    return PyCapsule_IsValid(capsule, name) ? PyCapsule_GetPointer(capsule, name) : NULL;
 }
 
 static PyObject *placement(PyObject *Py_UNUSED(module), PyObject *args)

@@ -30,6 +30,25 @@ int to_desc(PyObject *capsule, void *result);
 bool is_owner(void);
 bool may_use_opencl(void);
 
+/* Defines TYPE_capsule(), which takes over one of the library's handles. The capsule has the type's
+ * name. A forked process leaves the handle alone. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a type
+#define DEFINE_CAPSULE(type)                                           \
+    static void free_##type(PyObject *capsule)                         \
+    {                                                                  \
+        type *handle = PyCapsule_GetPointer(capsule, #type);           \
+        if (is_owner())                                                \
+            type##_destroy(&handle);                                   \
+    }                                                                  \
+    static PyObject *type##_capsule(type *handle)                      \
+    {                                                                  \
+        PyObject *capsule = PyCapsule_New(handle, #type, free_##type); \
+        if (!capsule)                                                  \
+            type##_destroy(&handle);                                   \
+        return capsule;                                                \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* These release the GIL around a long call, which the process then waits for before it exits. */
 PyThreadState *begin_driver_call(void);
 void end_driver_call(PyThreadState *thread);
