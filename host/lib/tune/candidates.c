@@ -8,11 +8,6 @@
 /* A tiling is not compiled if its estimate is over this many times the untuned one's. */
 #define MOST_COST_RATIO 5
 
-const char *tuning_scope(const char *kernels, const selection_t *untuned)
-{
-    return kernels && variant_named(kernels) ? kernels : untuned->choice.family;
-}
-
 static uint64_t signature_of(const selection_t *selection)
 {
     const recipe_t *recipe = &selection->recipe;

@@ -1,4 +1,5 @@
-/* The tilings that tuning chooses between, and how a winner is named. */
+/* The tilings that tuning chooses between, and how a winner is named. They come from a `scope`,
+ * which is the name of a variant or a family. */
 #ifndef CLPOOL_TUNING_CANDIDATES_H
 #define CLPOOL_TUNING_CANDIDATES_H
 
@@ -13,10 +14,6 @@ typedef struct {
     uint64_t signature; /* equal for tilings that come to the same program and launch */
     double cost;
 } candidate_t;
-
-/* Where candidates come from: the variant that `kernels` forces, or else the untuned choice's
- * family. */
-const char *tuning_scope(const char *kernels, const selection_t *untuned);
 
 /* The key of a layer's lines in a tuning file: a hash of the device, the binding, the layer less
  * its batch size, and the scope. */

@@ -21,9 +21,11 @@ typedef struct {
     fixture_t fixture;
 } search_t;
 
+/* Candidates come from the variant that is forced, or else from the untuned choice's family. */
 static const char *scope_of(const search_t *search)
 {
-    return tuning_scope(search->kernels, &search->untuned);
+    const bool is_forced = search->kernels && variant_named(search->kernels);
+    return is_forced ? search->kernels : search->untuned.choice.family;
 }
 
 static clpool_status build_tiling(executable_t *executable, const search_t *search,
