@@ -42,6 +42,13 @@ static int64_t query_ulong(query_t *q, cl_device_info name)
     return value > INT64_MAX ? INT64_MAX : (int64_t)value;
 }
 
+static int64_t query_size(query_t *q, cl_device_info name)
+{
+    size_t value = 0;
+    query(q, name, sizeof value, &value);
+    return value > INT32_MAX ? INT32_MAX : (int64_t)value;
+}
+
 static void query_text(query_t *q, cl_device_info name, char *text, size_t capacity)
 {
     char whole[1024] = "";
@@ -52,12 +59,10 @@ static void query_text(query_t *q, cl_device_info name, char *text, size_t capac
 /* Launches have one dimension, whose limit can be below a whole group's. */
 static int64_t query_group_limit(query_t *q)
 {
-    size_t group = 1;
     size_t items[16] = {1};
-    query(q, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof group, &group);
+    const int64_t group = query_size(q, CL_DEVICE_MAX_WORK_GROUP_SIZE);
     query(q, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof items, items);
-    group = items[0] < group ? items[0] : group;
-    return group > INT32_MAX ? INT32_MAX : max64((int64_t)group, 1);
+    return max64(items[0] < (size_t)group ? (int64_t)items[0] : group, 1);
 }
 
 static bool has_extension(query_t *q, const char *name)
@@ -76,14 +81,12 @@ bool device_has_extension(cl_device_id id, const char *name)
 static void query_shortfalls(query_t *q, clpool_profile *p)
 {
     char profile[32] = "";
-    size_t argument_bytes = 0;
     cl_bool little_endian = CL_TRUE;
     cl_device_fp_config floats = CL_FP_ROUND_TO_NEAREST | CL_FP_INF_NAN;
     query_text(q, CL_DEVICE_PROFILE, profile, sizeof profile);
-    query(q, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof argument_bytes, &argument_bytes);
     query(q, CL_DEVICE_ENDIAN_LITTLE, sizeof little_endian, &little_endian);
     query(q, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats);
-    p->max_argument_bytes = argument_bytes > INT32_MAX ? INT32_MAX : (int64_t)argument_bytes;
+    p->max_argument_bytes = query_size(q, CL_DEVICE_MAX_PARAMETER_SIZE);
     p->lacks_int64 =
         strcmp(profile, "EMBEDDED_PROFILE") == 0 && !has_extension(q, "cles_khr_int64");
     p->lacks_fma = !(floats & CL_FP_FMA);
@@ -92,17 +95,6 @@ static void query_shortfalls(query_t *q, clpool_profile *p)
     p->big_endian = !little_endian;
     /* Every index into a buffer must fit the host's integers, and those of compiled kernels. */
     p->max_buffer = min64(p->max_buffer, p->lacks_int64 && p->has_compiler ? 1 << 30 : PTRDIFF_MAX);
-}
-
-static void query_image2d(query_t *q, clpool_profile *p)
-{
-    size_t width = 0;
-    size_t height = 0;
-    p->lacks_image2d = query_uint(q, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE;
-    query(q, CL_DEVICE_IMAGE2D_MAX_WIDTH, sizeof width, &width);
-    query(q, CL_DEVICE_IMAGE2D_MAX_HEIGHT, sizeof height, &height);
-    p->max_image2d_width = width > INT32_MAX ? INT32_MAX : (int64_t)width;
-    p->max_image2d_height = height > INT32_MAX ? INT32_MAX : (int64_t)height;
 }
 
 /* OpenCL reports one cache, and runtimes differ on which. The host's own CPU is known to libc. */
@@ -145,8 +137,10 @@ clpool_status device_describe(cl_device_id id, clpool_device *device, clpool_err
     p->shares_host_memory = query_uint(&q, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
     p->has_float64 = query_ulong(&q, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
     p->has_compiler = query_uint(&q, CL_DEVICE_COMPILER_AVAILABLE) != 0;
+    p->lacks_image2d = query_uint(&q, CL_DEVICE_IMAGE_SUPPORT) == CL_FALSE;
+    p->max_image2d_width = query_size(&q, CL_DEVICE_IMAGE2D_MAX_WIDTH);
+    p->max_image2d_height = query_size(&q, CL_DEVICE_IMAGE2D_MAX_HEIGHT);
     query_shortfalls(&q, p);
-    query_image2d(&q, p);
     cl_platform_id platform = NULL;
     query(&q, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform);
     TRY(check_cl(q.code, "clGetDeviceInfo", error));
