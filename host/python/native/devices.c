@@ -144,19 +144,14 @@ static PyObject *image2d_size(PyObject *Py_UNUSED(module), PyObject *args)
 {
     int packing;
     int channels_last;
-    PyObject *sizes;
-    if (!PyArg_ParseTuple(args, "ipO!", &packing, &channels_last, &PyTuple_Type, &sizes))
+    clpool_shape shape;
+    if (!PyArg_ParseTuple(args, "ipO&", &packing, &channels_last, to_shape, &shape))
         return NULL;
-    const Py_ssize_t ndim = PyTuple_Size(sizes);
-    int64_t shape[CLPOOL_MAX_DIMS] = {0};
-    for (Py_ssize_t i = 0; i < ndim && i < CLPOOL_MAX_DIMS; i++)
-        if ((shape[i] = PyLong_AsLongLong(PyTuple_GetItem(sizes, i))) == -1 && PyErr_Occurred())
-            return NULL;
     size_t size[2];
     clpool_error error;
     if (clpool_image2d_size((clpool_packing)packing,
-                            channels_last ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST, (int)ndim,
-                            shape, size, &error) != CLPOOL_OK)
+                            channels_last ? CLPOOL_CHANNELS_LAST : CLPOOL_CHANNELS_FIRST,
+                            shape.ndim, shape.size, size, &error) != CLPOOL_OK)
         return raise_error(&error);
     return Py_BuildValue("nn", (Py_ssize_t)size[0], (Py_ssize_t)size[1]);
 }
