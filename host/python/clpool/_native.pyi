@@ -28,9 +28,6 @@ def window(desc: Desc, axis: int, output: int, /) -> tuple[int, int, int]:
 def resolve(desc: Desc, /) -> tuple[Any, ...]:
     """The fields of _models.windows.Geometry, after the first."""
 
-def finish(desc: Desc, /) -> tuple[str, int, float, float]:
-    """More fields of a resolved layer: its padding mode, fixed divisor, and result's bounds."""
-
 def tile(
     desc: Desc, first: tuple[int, ...], count: tuple[int, ...], batch: int, channels: int, /
 ) -> tuple[Desc, tuple[int, ...], tuple[int, ...], tuple[int, ...], tuple[int, ...]]:

@@ -121,6 +121,9 @@ static PyObject *window(PyObject *Py_UNUSED(module), PyObject *args)
     return tuple_of((const int64_t[]){found.first, found.taps, found.divisor}, 3);
 }
 
+static const char *const padding_modes[] = {
+    [CLPOOL_ZEROS] = "zeros", [CLPOOL_REPLICATE] = "replicate", [CLPOOL_REFLECT] = "reflect"};
+
 static PyObject *resolve(PyObject *Py_UNUSED(module), PyObject *args)
 {
     clpool_resolved layer;
@@ -133,25 +136,14 @@ static PyObject *resolve(PyObject *Py_UNUSED(module), PyObject *args)
                                            [CLPOOL_INCLUDE_PAD] = "include_pad",
                                            [CLPOOL_KERNEL] = "kernel",
                                            [CLPOOL_FIXED] = "fixed"};
-    return Py_BuildValue("NNNNNNNss(di)(di)N", tuple_of(d->shape + first, rank),
-                         tuple_of(layer.output_shape + first, rank), tuple_of(d->kernel, rank),
-                         tuple_of(d->stride, rank), tuple_of(d->dilation, rank),
-                         tuple_of(d->pad_begin, rank), tuple_of(d->pad_end, rank),
-                         divisors[d->divisor], d->empty == CLPOOL_NAN ? "nan" : "zero", d->scale,
-                         d->zero_point, d->output_scale, d->output_zero_point,
-                         PyBool_FromLong(d->integer_rounding == CLPOOL_TO_NEAREST));
-}
-
-static const char *const padding_modes[] = {
-    [CLPOOL_ZEROS] = "zeros", [CLPOOL_REPLICATE] = "replicate", [CLPOOL_REFLECT] = "reflect"};
-
-static PyObject *finish(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    clpool_resolved layer;
-    if (!PyArg_ParseTuple(args, "O&", to_resolved, &layer))
-        return NULL;
-    return Py_BuildValue("sLdd", padding_modes[layer.desc.padding_mode],
-                         (long long)layer.desc.fixed_divisor, layer.result_min, layer.result_max);
+    return Py_BuildValue(
+        "NNNNNNNss(di)(di)NsL(dd)", tuple_of(d->shape + first, rank),
+        tuple_of(layer.output_shape + first, rank), tuple_of(d->kernel, rank),
+        tuple_of(d->stride, rank), tuple_of(d->dilation, rank), tuple_of(d->pad_begin, rank),
+        tuple_of(d->pad_end, rank), divisors[d->divisor], d->empty == CLPOOL_NAN ? "nan" : "zero",
+        d->scale, d->zero_point, d->output_scale, d->output_zero_point,
+        PyBool_FromLong(d->integer_rounding == CLPOOL_TO_NEAREST), padding_modes[d->padding_mode],
+        (long long)d->fixed_divisor, layer.result_min, layer.result_max);
 }
 
 static PyObject *tile(PyObject *Py_UNUSED(module), PyObject *args)
@@ -237,7 +229,6 @@ PyMethodDef layer_functions[] = {
     {"describe", describe, METH_VARARGS, NULL},
     {"window", window, METH_VARARGS, NULL},
     {"resolve", resolve, METH_VARARGS, NULL},
-    {"finish", finish, METH_VARARGS, NULL},
     {"tile", tile, METH_VARARGS, NULL},
     {"translate", translate, METH_VARARGS, NULL},
     {"framework_find", framework_find, METH_VARARGS, NULL},

@@ -16,7 +16,7 @@ OTHER_DIVISORS = "other divisors"
 
 
 class Geometry(NamedTuple):
-    """A resolved layer. Each tuple has an entry for each spatial axis."""
+    """A resolved layer. Each Shape has an entry for each spatial axis."""
 
     desc: _native.Desc
     sizes: Shape
@@ -31,6 +31,9 @@ class Geometry(NamedTuple):
     quantization: tuple[float, int]
     output_quantization: tuple[float, int]
     rounds_to_nearest: bool
+    padding_mode: str
+    fixed_divisor: int
+    result_bounds: tuple[float, float]
 
 
 def geometry_of(layer: Layer | _native.Desc) -> Geometry:

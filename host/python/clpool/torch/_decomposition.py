@@ -55,7 +55,6 @@ def overhangs_at_any_size(layer: Layer, g: Geometry) -> Shape | None:
 
 
 def pool_windows(x: Any, layer: Layer, g: Geometry, channels: int) -> Any:
-    mode, fixed_divisor, _, _ = _native.finish(layer._description.desc)
     overhangs = overhangs_at_any_size(layer, g)
     if overhangs is None:
         x = with_sizes(x, g)
@@ -66,7 +65,7 @@ def pool_windows(x: Any, layer: Layer, g: Geometry, channels: int) -> Any:
             - (g.sizes[i] + g.pad_begin[i] + g.pad_end[i])
             for i, taps in enumerate(g.kernel)
         )
-    is_plain = mode == "zeros" and g.divisor != "fixed" and max(g.dilation) == 1
+    is_plain = g.padding_mode == "zeros" and g.divisor != "fixed" and max(g.dilation) == 1
     is_plain &= g.pad_begin == g.pad_end and not any(overhangs) and len(g.kernel) < 3
     if is_plain and all(0 <= 2 * p <= k for p, k in zip(g.pad_begin, g.kernel, strict=True)):
         pool = getattr(F, f"avg_pool{len(g.kernel)}d")
@@ -76,11 +75,13 @@ def pool_windows(x: Any, layer: Layer, g: Geometry, channels: int) -> Any:
     x, nothing = pad(x, crop_begin, crop_end), (0,) * len(begins)
     # The halving keeps onnxruntime from fusing the pads into the pool, where some releases misread
     # uneven ones.
-    half = mean_of_taps(pad(pad(x, begins, ends, mode), nothing, overhangs) * 0.5, g, channels)
+    half = mean_of_taps(
+        pad(pad(x, begins, ends, g.padding_mode), nothing, overhangs) * 0.5, g, channels
+    )
     taps = math.prod(g.kernel)
     if g.divisor in ("kernel", "fixed"):
-        return half * (2 if g.divisor == "kernel" else 2 * taps / fixed_divisor)
-    pads_count = mode != "zeros" or g.divisor == "include_pad"
+        return half * (2 if g.divisor == "kernel" else 2 * taps / g.fixed_divisor)
+    pads_count = g.padding_mode != "zeros" or g.divisor == "include_pad"
     counted = pad(torch.ones_like(x[:1, :1]), begins, ends, value=float(pads_count))
     share = mean_of_taps(pad(counted, nothing, overhangs) * 0.5, g, 1)
     return half / (share if g.empty == "nan" else share.clamp(min=0.25 / taps))
@@ -131,5 +132,5 @@ def in_pytorch_operators(x: Any, arguments: str) -> Any:
     elif is_last:
         y = y.movedim(axes.start, axes.stop)
     if layer._description.clamps:
-        y = y.clamp(*_native.finish(layer._description.desc)[2:])
+        y = y.clamp(*g.result_bounds)
     return y if layer.output_dtype == layer.dtype else y.to(getattr(torch, layer.output_dtype))
