@@ -75,7 +75,8 @@ def axis_taps(case: Case, axis: int) -> tuple[Array, Array]:
         real = counted = positions < end
     else:
         pad = case.pad[axis]
-        positions = outputs * case.stride[axis] - pad + np.arange(case.kernel[axis])[:, None]
+        taps = np.arange(case.kernel[axis]) * (case.dilation[axis] if case.dilation else 1)
+        positions = outputs * case.stride[axis] - pad + taps[:, None]
         in_padded = positions < size + pad
         real = (positions >= 0) & (positions < size) if case.padding_mode == "zeros" else in_padded
         counted = in_padded if case.divisor == "include_pad" else real

@@ -17,6 +17,7 @@
     KIND(placings)         /* times that a target's taps or divisor are worked out */            \
     KIND(jumps)            /* starts of a run of source that does not follow an earlier run */   \
     KIND(unstreamed_bytes) /* of the target, that even a large job writes through the cache */   \
+    KIND(phased_bytes)     /* that are read or written in a step apart from the sums */          \
     /* The functions of cost.h count the rest. */                                                \
     KIND(second_level_bytes) /* read again, after they have left the first level of cache */     \
     KIND(far_bytes)          /* likewise, after they have left the second */                     \

@@ -22,6 +22,7 @@ FORMS = [{"direction": "backward"}, {"dtype": "int8"}, {"dtype": "float16"}, {"b
 ONE_FORM_IN = 12
 LAYERS_PER_LONG_PIXEL = 5
 CACHED_BYTES = 2e6
+MOST_CHECKED_TAPS = 2**22  # along an axis; NumPy lists them all
 
 
 def parse() -> argparse.Namespace:
@@ -66,9 +67,13 @@ def long_pixels(count: int) -> list[Case]:
     return cases
 
 
-def odd_layer(case: Case) -> Case:
-    """A layer of the search for cliffs, at a size that fits in cache if it can."""
-    return replace(case.with_batch(1).enlarged(CACHED_BYTES), size="listed")
+def odd_layers(count: int) -> list[Case]:
+    """Layers of the search for cliffs, at a size that fits in cache if it can."""
+    return [
+        replace(case.as_stored().with_batch(1).enlarged(CACHED_BYTES), size="listed")
+        for case in cliff_layers(count, FITTING_SEED)
+        if max(case.kernel, default=1) * max(case.shape[2:]) <= MOST_CHECKED_TAPS
+    ]
 
 
 def chosen_cases(layers: str, count: int) -> list[Case]:
@@ -89,8 +94,7 @@ def chosen_cases(layers: str, count: int) -> list[Case]:
     rng = random.Random(FITTING_SEED)
     forms = FORMS + [{}] * (ONE_FORM_IN - len(FORMS))
     cases = [replace(case, **rng.choice(forms)) for case in cases]  # type: ignore[arg-type]
-    odd = [odd_layer(case) for case in cliff_layers(count, FITTING_SEED)]
-    return cases + long_pixels(count // LAYERS_PER_LONG_PIXEL) + odd
+    return cases + long_pixels(count // LAYERS_PER_LONG_PIXEL) + odd_layers(count)
 
 
 def cross_validate(rows: list[Row]) -> list[float]:

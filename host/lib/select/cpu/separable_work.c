@@ -5,7 +5,7 @@
 #define TABLE_ENTRY_BYTES 8 /* no entry is longer */
 
 /* Moving on to a box is worth this many placings, and a block of columns so many steps. */
-#define BOX_PLACINGS 20
+#define BOX_PLACINGS 50
 #define BLOCK_STEPS 12
 
 /* The tiles of a regular axis that have tables of their own: the first, the next and the last. */
@@ -288,6 +288,8 @@ box_plan_t plan_box(const layout_t *layout, const shape_t *box)
                   work->loads * layout->lanes * (double)source_size -
                       (double)source_image_bytes(request->problem),
                   footprint(runs, plan.source_bytes / runs, run_pitch * source_size));
+    work->phased_bytes =
+        (double)(source_image_bytes(request->problem) + target_image_bytes(request->problem));
     plan.units = max64((int64_t)boxes, 1);
     const cpu_work_t complete = complete_work(request, *work, plan.units);
     plan.cost = price_of(request, &complete);
