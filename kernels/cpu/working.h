@@ -11,7 +11,13 @@
 #else
 #define WORKING global
 #define DECLARE_WORKING_MEMORY(name, vectors) \
-    global sum_tv *name = (global sum_tv *)scratch + get_global_id(0) * (vectors)
+    global sum_tv *name = first_cache_line(scratch) + get_global_id(0) * (vectors)
+
+/* A caller's own scratch memory may be less aligned than a vector must be. */
+INLINE global sum_tv *first_cache_line(global sum_t *memory)
+{
+    return (global sum_tv *)(memory + -(size_t)memory % CACHE_LINE_BYTES / sizeof(sum_t));
+}
 #endif
 
 #endif

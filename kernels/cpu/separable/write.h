@@ -104,9 +104,12 @@ INLINE bool streams_rows(const geometry_t *g, index_t batch, global const target
 {
     const pitches_t p = g->target;
     const int *box = g->tiling + SLOT_BOX_TARGETS;
-    const index_t lengths[] = {p.w | g->tiling[SLOT_BOX_CHANNELS] | g->tiling[SLOT_PIXEL_CHANNELS],
-                               (box[AXIS_W] | target_count(g->w)) * p.w,
-                               (box[AXIS_H] | target_count(g->h)) * p.h,
-                               (box[AXIS_D] | target_count(g->d)) * p.d};
+    /* The pitches do not give these lengths, since an axis of one target may have any pitch. */
+    const index_t pixel = g->tiling[SLOT_PIXEL_CHANNELS];
+    const index_t row = pixel * target_count(g->w);
+    const index_t lengths[] = {p.w | g->tiling[SLOT_BOX_CHANNELS] | pixel,
+                               (box[AXIS_W] | target_count(g->w)) * pixel,
+                               (box[AXIS_H] | target_count(g->h)) * row,
+                               (box[AXIS_D] | target_count(g->d)) * row * target_count(g->h)};
     return should_stream(*g, batch, target, lengths[CLPOOL_ROW_AXES] | p.c);
 }

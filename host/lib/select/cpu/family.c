@@ -1,6 +1,7 @@
 /* The lanes, the local memory and the launches of the cpu variants. */
 #include "select/cpu/cpu.h"
 #include "select/limits.h"
+#include "select/select.h"
 
 /* More groups than cores let a runtime even out cores that run at different speeds. A job that fits
  * in cache has few, so that each core tends to get the data that it had before. */
@@ -71,8 +72,14 @@ void plan_working_memory(const request_t *request, recipe_t *recipe, int64_t vec
     APPEND(recipe->defines, " -DCLPOOL_LOCAL_VECTORS=%d", vectors <= room ? (int)room : 0);
     if (vectors <= room)
         return;
-    recipe->passes[0].max_groups = request->device->compute_units;
-    recipe->scratch_bytes = vectors * vector_bytes * request->device->compute_units;
+    /* Only items that have work get a share, and only as many as fit in one buffer. */
+    const clpool_profile *device = request->device;
+    const int64_t share = vectors * vector_bytes;
+    const int64_t fitting = device->max_buffer > 0 ? (device->max_buffer - CACHE_LINE_BYTES) / share
+                                                   : device->compute_units;
+    recipe->passes[0].max_groups = clamp64(fitting, 1, device->compute_units);
+    const int64_t items = pass_work_items(&recipe->passes[0], request->problem->target.size[DIM_N]);
+    recipe->scratch_bytes = items * share + CACHE_LINE_BYTES;
 }
 
 /* The batch plays no part in the split, so that an image gives the same bits in any batch. */

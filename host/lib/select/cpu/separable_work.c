@@ -16,10 +16,11 @@ typedef struct {
     box_plan_t *plan;
     shape_t shape; /* of the full array */
     int places[AXES];
-    double vectors;      /* in the full array */
-    double largest;      /* of all arrays */
-    double largest_pair; /* of two that follow each other */
-    double passed;       /* all that went through the arrays */
+    bool overreads[AXES]; /* the last tile reads more than it needs, to fill a vector */
+    double vectors;       /* in the full array */
+    double largest;       /* of all arrays */
+    double largest_pair;  /* of two that follow each other */
+    double passed;        /* all that went through the arrays */
 } progress_t;
 
 static double vectors_of(int64_t elements, int lanes)
@@ -64,7 +65,7 @@ static int64_t adjoining_sources(const progress_t *progress, int k, int64_t colu
 
 static bool needs_pass(const progress_t *progress, int k)
 {
-    return !is_identity(progress->layout->axes[k]) ||
+    return !is_identity(progress->layout->axes[k]) || progress->overreads[k] ||
            progress->shape.extent[k] != progress->plan->box.extent[k];
 }
 
@@ -162,6 +163,8 @@ static void size_sources(progress_t *progress)
         int64_t least = k > first ? all : 1;
         if (k == first)
             least = ceil_div(layout->lanes, extent_of(shape, k + 1, AXES) * shape->channels);
+        const int last_tile = (layout->whole.extent[k] - 1) % shape->extent[k] + 1;
+        progress->overreads[k] = last_tile < min64(least, all);
         shape->extent[k] = (int)clamp64(least, sources_under(problem, a, progress->places[k]), all);
     }
 }
