@@ -1,6 +1,7 @@
 /* The cpu variants stay within their working memory, and align what they must. */
 #include "cpu/separable.h"
 #include "reference/reference.h"
+#include "run/plan.h"
 #include "select/select.h"
 #include "support/job.h"
 #include "support/support.h"
@@ -14,6 +15,11 @@ static const clpool_profile wide_core = {.type = CL_DEVICE_TYPE_CPU,
                                          .max_group_size = 1,
                                          .vector_width = 16,
                                          .local_memory = 1 << 20};
+
+static bool has_rows_along_the_width(const selection_t *selection)
+{
+    return strstr(selection->choice.defines, "CLPOOL_ROW_AXES=1") != NULL;
+}
 
 /* A last tile that is shorter than a vector reads a whole one, and is transposed to drop the rest.
  * That takes more room than the other tiles need, if their width has nothing to sum. */
@@ -30,7 +36,7 @@ START_TEST(a_short_last_tile_has_room_to_be_transposed)
         const request_t request = {&problem, &wide_core, .alternative = i % MAX_ALTERNATIVES};
         selection_t selection;
         if (select_variant(&request, "cpu_separable", &selection, NULL) != CLPOOL_OK ||
-            !strstr(selection.choice.defines, "CLPOOL_ROW_AXES=1"))
+            !has_rows_along_the_width(&selection))
             continue;
         const int *slots = selection.geometry.tiling;
         const int lanes = selection.recipe.lanes;
@@ -88,6 +94,25 @@ START_TEST(working_memory_may_be_less_aligned_than_a_vector)
 }
 END_TEST
 
+/* The cheapest such tiling of 16 lanes, as tuning might choose it. */
+static clpool_plan *plan_with_rows_along_the_width(const clpool_desc *desc)
+{
+    clpool_plan *plan;
+    const clpool_plan_params params = shared_programs("generic", CLPOOL_FORWARD);
+    ASSERT_OK(clpool_plan_create(test_context(), desc, &params, &plan, &failure));
+    plan->profile.vector_width = 16;
+    request_t request = {&plan->problem, &plan->profile, .alternative = -1};
+    selection_t selection;
+    do {
+        request.alternative++;
+        ASSERT_OK(select_variant(&request, "cpu_separable", &selection, &failure));
+    } while (!has_rows_along_the_width(&selection));
+    executable_release(&plan->best);
+    ASSERT_OK(executable_build(&plan->best, &compiled_backend, &test_context()->programs, &request,
+                               "cpu_separable", &failure));
+    return plan;
+}
+
 /* The pitch of an axis with one target says nothing of a row's length, which is no whole cache line
  * here. The images lie far enough apart for the job to count as large. */
 START_TEST(a_lone_pixel_with_a_padded_pitch_is_not_streamed)
@@ -109,11 +134,9 @@ START_TEST(a_lone_pixel_with_a_padded_pitch_is_not_streamed)
     for (int i = 0; i < 2 * ROWS * 6 * 17; i++)
         input[i % 2 * IMAGE + i / 2] = (float)i;
     float *output = aligned_alloc(CACHE_LINE_BYTES, 2 * ROWS * PITCH * sizeof *output);
-    clpool_profile profile = clpool_context_device(test_context())->profile;
-    profile.vector_width = 16;
-    clpool_plan_params params = shared_programs("cpu_separable", CLPOOL_FORWARD);
-    params.profile = &profile;
-    ASSERT_OK(clpool_pool(test_context(), &desc, &params, input, output, &failure));
+    clpool_plan *plan = plan_with_rows_along_the_width(&desc);
+    ASSERT_OK(clpool_run(plan, input, output, 0, &failure));
+    clpool_plan_destroy(&plan);
     ck_assert_msg(reference_check(&layer, CLPOOL_FORWARD, input, output, &failure), "%s",
                   failure.message);
     free(output);
