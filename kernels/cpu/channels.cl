@@ -127,7 +127,8 @@ INLINE void add_row(geometry_t g, channel_sums_t *sums, global const source_t *r
     const index_t step = taps.w.step * g.source.w;
     row += taps.w.first * g.source.w;
     const int length = taps.w.count / PIXELS_AT_ONCE;
-    if (splits_row(length, sums->channels, sizeof(source_t))) {
+    /* The tile at hand follows the batch, which must not change the order of the additions. */
+    if (splits_row(length, g.tiling[SLOT_WIDEST_TILE], sizeof(source_t))) {
         for (int k = 0, count; k < length; k += count) {
             count = CLPOOL_LONG_SUMS ? lesser(length - k, BLOCK_TERMS - sums->terms) : length;
             add_streams(g, sums, row + k * step, count, step, length * step);

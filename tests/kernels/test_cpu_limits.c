@@ -115,19 +115,38 @@ START_TEST(a_sliding_window_keeps_small_terms)
 }
 END_TEST
 
-/* Alone, an image's bands are shared out. In a batch, one item runs on from each into the next. */
-START_TEST(a_sliding_window_gives_the_same_bits_in_any_batch)
+static void assert_same_bits_alone(const char *variant, clpool_desc desc)
 {
-    clpool_desc desc = {.ndim = 4, .shape = {64, 1, 701, 21}, .kernel = {11, 2}, .stride = {1, 1}};
+    clpool_profile profile = clpool_context_device(test_context())->profile;
+    profile.compute_units = 2;
+    clpool_plan_params params = shared_programs(variant, CLPOOL_FORWARD);
+    params.profile = &profile;
     rng r = test_seed();
     float *input = random_tensor(CLPOOL_FLOAT32, resolved(&desc).input_elements, &r);
-    float *batched = pooled(&desc, shared_programs("cpu_lines", CLPOOL_FORWARD), input);
+    float *batched = pooled(&desc, params, input);
     desc.shape[0] = 1;
-    float *alone = pooled(&desc, shared_programs("cpu_lines", CLPOOL_FORWARD), input);
+    float *alone = pooled(&desc, params, input);
     ck_assert_mem_eq(alone, batched, (size_t)resolved(&desc).output_elements * sizeof *alone);
     free(alone);
     free(batched);
     free(input);
+}
+
+/* Alone, an image's bands are shared out. In a batch, one item runs on from each into the next. */
+START_TEST(a_sliding_window_gives_the_same_bits_in_any_batch)
+{
+    const clpool_desc desc = {
+        .ndim = 4, .shape = {64, 1, 701, 21}, .kernel = {11, 2}, .stride = {1, 1}};
+    assert_same_bits_alone("cpu_lines", desc);
+}
+END_TEST
+
+/* Alone, an image's channels are shared out. In a batch, each item takes all of them. */
+START_TEST(tiles_of_channels_give_the_same_bits_in_any_batch)
+{
+    const clpool_desc desc = {
+        .ndim = 4, .layout = CLPOOL_CHANNELS_LAST, .shape = {4, 32, 17, 1024}, .kernel = {32, 16}};
+    assert_same_bits_alone("cpu_channels", desc);
 }
 END_TEST
 
@@ -235,6 +254,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
     tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 4);
     tcase_add_test(tests, a_sliding_window_gives_the_same_bits_in_any_batch);
+    tcase_add_test(tests, tiles_of_channels_give_the_same_bits_in_any_batch);
     tcase_add_loop_test(tests, an_empty_window_is_positive_zero, 0, 5);
     tcase_add_loop_test(tests, the_largest_small_sums_round_exactly, 0, 8);
     tcase_add_loop_test(tests, rescaled_sums_round_exactly, 0, full_run() ? 12 : 3);
