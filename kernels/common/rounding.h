@@ -148,9 +148,10 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
     const int sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
     const WIDE(int) result =
         NAME(round_ratio)(sum * sign, max(count * sign, (WIDE(int))1), scaling);
-    if (CLPOOL_TARGET_TYPE == CLPOOL_TYPE && !CLPOOL_RESCALE &&
-        (CLPOOL_DIVISOR_MODE != DIVISOR_FIXED && scaling.zero_point == scaling.output_zero_point))
+#if CLPOOL_TARGET_TYPE == CLPOOL_TYPE && CLPOOL_DIVISOR_MODE != DIVISOR_FIXED && !CLPOOL_RESCALE
+    if (scaling.zero_point == scaling.output_zero_point)
         return CONVERT(TARGET_SCALAR, result);
+#endif
     return SATURATE(result);
 }
 
