@@ -18,7 +18,7 @@ CACHED_COPY = 0.3
 CHOICE_NOISE = 0.08
 MISFIT_WEIGHT = 1
 FLOOR_WEIGHT = 0.2  # of a large row's time over its floor, against the ratios within a row
-USUAL_WEIGHT = 0.1
+USUAL_WEIGHT = 0.3
 STEPS, STEP_SIZE, MOMENTUM = 600, 0.03, 0.9
 
 # Where the fit starts, and what it keeps to for work that the times say little about.
