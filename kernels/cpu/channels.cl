@@ -202,7 +202,7 @@ CPU_KERNEL pool(POOL_PARAMETERS)
                 *(global unaligned_sum_tv *)(scratch + part_offset(g, at, part) + c) = sum;
             else
                 store_results(target + target_offset + offset_at(g.target, at) + c,
-                              finishv(sum, divisor, g.scaling), LANES, false);
+                              finishv(sum, divisor, g.scaling), LANES, CACHED);
         }
     }
 }

@@ -27,7 +27,8 @@
 
 /* How a job uses memory. */
 typedef struct {
-    bool prefetches, streaming, buffered;
+    bool prefetches, buffered;
+    streaming_t streaming;
     distance_t source_distance, target_distance; /* in the present strip */
     write_buffer_t *buffers;                     /* one for each row of a strip */
     int hidden_zero;                             /* for throttle() */
@@ -74,8 +75,7 @@ INLINE void pool_strip(geometry_t g, strip_t strip, bool inside, traffic_t traff
                 prefetch_sources(g, &strip, traffic.source_distance, step, c);
                 if (!traffic.streaming && !traffic.buffered)
                     prefetch_targets(g, &strip, traffic.target_distance, step, c);
-                if (CLPOOL_THROTTLED)
-                    zero = throttle(sums.row[STRIP_ROWS - 1], traffic.hidden_zero);
+                zero = throttle(sums.row[STRIP_ROWS - 1], traffic.hidden_zero);
             }
             if (step >= 0)
                 write_column(g, &strip, traffic, step, c, sums);

@@ -203,7 +203,7 @@ INLINE void pool_chunk(geometry_t g, const arrays_t *arrays, index_t x, index_t 
             prefetch_at(arrays->target + x + PREFETCH_DISTANCE);
         store_results(arrays->target + x, means,
                       guarded ? (int)min(end - x, (index_t)LANES) : LANES,
-                      !guarded && arrays->streaming);
+                      !guarded && arrays->streaming ? STREAMED : CACHED);
         place = next;
     }
 }

@@ -19,7 +19,7 @@ INLINE void pool_band(geometry_t g, const band_t *band, WORKING sum_tv *ring)
         pool_directly(g, band);
 }
 
-INLINE bool streams_rows(geometry_t g, index_t batch, global const target_t *target)
+INLINE streaming_t streams_rows(geometry_t g, index_t batch, global const target_t *target)
 {
     const index_t tiles = target_count(g.w) * g.target.w | g.tiling[SLOT_TILE_WIDTH] * g.target.w;
     const index_t planes = g.channels > 1 ? g.target.c : 0;

@@ -16,6 +16,14 @@
 /* The shortest streaming store, and so the least alignment that one needs. malloc() gives it. */
 #define STREAMED_BYTES 16
 
+/* How results are stored. A streaming store must be aligned, so vectors that are not go in pieces,
+ * which the core gathers into cache lines again. */
+typedef enum {
+    CACHED,
+    STREAMED,
+    STREAMED_IN_PIECES,
+} streaming_t;
+
 /* A hint, which reads nothing and so may point anywhere. OpenCL's own prefetch() is ignored by PoCL
  * and is a slow call on Intel's runtime. */
 INLINE void prefetch_at(global const void *at)
@@ -33,37 +41,10 @@ INLINE index_t distance_in_rows(index_t pitch)
     return is_short ? pitch * divide_up(PREFETCH_DISTANCE, (int)pitch) : PREFETCH_DISTANCE;
 }
 
-/* The prefetch distance along a row of steps. From step `turn` on, what is to be prefetched lies
- * one row further on, and the distance is another. */
-typedef struct {
-    index_t before_turn, after_turn;
-    int turn;
-} distance_t;
-
-/* The distance to so many steps later, in rows of `width` steps. */
-INLINE distance_t distance_ahead(int steps, int width, index_t step_pitch, index_t row_pitch)
-{
-    const index_t ahead = steps / width * row_pitch + steps % width * step_pitch;
-    return (distance_t){ahead, ahead + row_pitch - width * step_pitch, width - steps % width};
-}
-
-INLINE index_t distance_at(distance_t distance, int step)
-{
-    return step < distance.turn ? distance.before_turn : distance.after_turn;
-}
-
 INLINE bool outgrows_cache(geometry_t g, index_t batch)
 {
     const index_t bytes = g.source.n * (int)sizeof(source_t) + g.target.n * (int)sizeof(target_t);
     return CLPOOL_MEMORY_HINTS && batch * bytes >= STREAMING_BYTES;
-}
-
-/* Returns 0, but only once `sums` is known, given a zero that the compiler cannot see to be one.
- * Adding it to the next loads' addresses keeps the core from running ahead. Where several streams
- * wait on memory, that is up to a third faster. */
-INLINE int throttle(sum_tv sums, int hidden_zero)
-{
-    return (int)PASTE(as_, MASK)(sums.x) & hidden_zero;
 }
 
 INLINE bool fills_cache_lines(index_t targets)
@@ -75,11 +56,13 @@ INLINE bool fills_cache_lines(index_t targets)
  * it is written, but pay only if it is written whole. So every pitch must be whole cache lines, and
  * so must the kernel's own `lengths`, which it ORs together. If the target starts within a cache
  * line, each run completes the line that the one before began. */
-INLINE bool should_stream(geometry_t g, index_t batch, global const target_t *target,
-                          index_t lengths)
+INLINE streaming_t should_stream(geometry_t g, index_t batch, global const target_t *target,
+                                 index_t lengths)
 {
-    return fills_cache_lines(lengths | g.target.n | g.target.d | g.target.h) &&
-           (size_t)target % STREAMED_BYTES == 0 && outgrows_cache(g, batch);
+    if (!fills_cache_lines(lengths | g.target.n | g.target.d | g.target.h) ||
+        (size_t)target % STREAMED_BYTES != 0 || !outgrows_cache(g, batch))
+        return CACHED;
+    return (size_t)target % sizeof(target_tv) == 0 ? STREAMED : STREAMED_IN_PIECES;
 }
 
 /* If `count` has the bit `width`, this stores the lower half of `whole`. It declares `rest` as the
@@ -94,14 +77,8 @@ INLINE bool should_stream(geometry_t g, index_t batch, global const target_t *ta
     }
 
 #if CLPOOL_MEMORY_HINTS
-/* A streaming store must be aligned. A vector that is not goes in pieces, which the core gathers
- * into cache lines again. */
-INLINE void stream_results(global target_t *to, target_tv results)
+INLINE void stream_pieces(global target_t *to, target_tv results)
 {
-    if (sizeof results <= STREAMED_BYTES || (size_t)to % sizeof results == 0) {
-        __builtin_nontemporal_store(results, (global target_tv *)to);
-        return;
-    }
     const union {
         target_tv whole;
         uint4 piece[CACHE_LINE_BYTES / STREAMED_BYTES];
@@ -114,14 +91,17 @@ INLINE void stream_results(global target_t *to, target_tv results)
 
 /* Every vector of results reaches the target through this. It stores the first `count` lanes, or
  * all if that is more. */
-INLINE void store_results(global target_t *to, target_tv results, int count, bool streaming)
+INLINE void store_results(global target_t *to, target_tv results, int count, streaming_t streaming)
 {
     if (count >= LANES) {
 #if CLPOOL_MEMORY_HINTS
-        if (streaming)
-            stream_results(to, results);
-        else /* volatile, or the compiler would merge the two stores and lose the hint */
+        if (streaming ==
+            CACHED) /* volatile, or the compiler would merge the stores and lose the hint */
             *(volatile global unaligned_target_tv *)to = results;
+        else if (streaming == STREAMED)
+            __builtin_nontemporal_store(results, (global target_tv *)to);
+        else
+            stream_pieces(to, results);
 #else
         *(global unaligned_target_tv *)to = results;
 #endif

@@ -62,7 +62,7 @@ CPU_KERNEL add_parts(POOL_PARAMETERS)
                 sums += step > 1 ? *(global const unaligned_sum_tv *)from : (sum_tv)*from;
             }
             store_results(target + target_offset + offset_at(g.target, at),
-                          finishv(sums, (divisor_tv)divisor, g.scaling), step, false);
+                          finishv(sums, (divisor_tv)divisor, g.scaling), step, CACHED);
         }
     }
 }

@@ -211,7 +211,7 @@ INLINE void pool_units(geometry_t g, global const source_t *source, global targe
     edge_divisors_t edges = {.first = step_divisors(g, 0)};
     for (int i = 0; i < MOST_LAST_STEPS; i++)
         edges.last[i] = step_divisors(g, inner_steps(g) + i);
-    const bool streaming = should_stream(
+    const streaming_t streaming = should_stream(
         g, batch, target, output_length(g) | (LANES - STEP) | (g.channels > 1 ? g.target.c : 0));
     const index_t distance = distance_in_rows(g.source.h * g.h.stride);
     for (units_t units =

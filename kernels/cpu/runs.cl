@@ -114,13 +114,13 @@ INLINE void pool_window(geometry_t g, global const source_t *source, global targ
         for (int i = 0; i < LANES; i++)
             sums[i] = sum_taps(g, source + (c + i) * g.source.c, taps);
         store_results(target + c, finishv(sums_of_lanes(sums), (divisor_tv)divisor, g.scaling),
-                      LANES, false);
+                      LANES, CACHED);
     }
     for (; c < channels; c += CLPOOL_PIXEL) {
         const sum_tv sums = sum_taps(g, source + c * g.source.c, taps);
         if (finishes_pixels(CLPOOL_PIXEL, LANES) && !CLPOOL_SPLIT && g.target.c == 1) {
             store_results(target + c, finishv(pixel_sums(sums), (divisor_tv)divisor, g.scaling),
-                          CLPOOL_PIXEL, false);
+                          CLPOOL_PIXEL, CACHED);
             continue;
         }
         FOR_EACH (i, CLPOOL_PIXEL) {

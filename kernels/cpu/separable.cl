@@ -85,7 +85,7 @@ CPU_KERNEL pool(POOL_PARAMETERS)
     box_t box;
     start_boxes(&g, &box, memory);
     columns_t columns = {.offsets = (WORKING index_t *)(memory + g.tiling[SLOT_OFFSETS])};
-    const bool streaming = streams_rows(&g, batch, target + target_offset);
+    const streaming_t streaming = streams_rows(&g, batch, target + target_offset);
     writer_t writer = {
         .target = target + target_offset,
         .row_divisors = (WORKING divisor_t *)(memory + g.tiling[SLOT_ROW_DIVISORS]),

@@ -49,10 +49,10 @@ INLINE void fill(global target_t *row, int x, int end, int row_end, target_tv va
 {
     for (; x < end && x + LANES <= row_end; x += LANES) {
         prefetch_at(row + x + PREFETCH_DISTANCE);
-        store_results(row + x, value, LANES, false);
+        store_results(row + x, value, LANES, CACHED);
     }
     if (x < end)
-        store_results(row + x, value, end - x, false);
+        store_results(row + x, value, end - x, CACHED);
 }
 
 INLINE void fill_rows(geometry_t g, global const source_t *plane, taps_t taps,

@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
     global target_t *target;
     local target_t *held; /* takes its place if the run is buffered */
-    bool streaming, buffered;
+    streaming_t streaming;
+    bool buffered;
 } run_t;
 
 INLINE void write_elements(const write_buffer_t *buffer, int begin, int end)
@@ -40,7 +41,7 @@ INLINE void write_cache_lines(write_buffer_t *buffer)
     const int begin = buffer->begin > 0 ? CACHE_LINE_TARGETS : 0;
     write_elements(buffer, buffer->begin, begin);
     for (int i = begin; i < end; i += LANES)
-        store_results(buffer->target + i, *(local target_tv *)(buffer->held + i), LANES, true);
+        store_results(buffer->target + i, *(local target_tv *)(buffer->held + i), LANES, STREAMED);
     FOR_EACH (v, CACHE_LINE_TARGETS / LANES)
         ((local target_tv *)buffer->held)[v] = ((local target_tv *)(buffer->held + end))[v];
     *buffer = (write_buffer_t){buffer->held, buffer->target + end, 0, buffer->end - end};

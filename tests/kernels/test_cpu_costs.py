@@ -42,7 +42,7 @@ def test_tilings_differ_and_are_ranked_alike_at_any_batch(tmp_path, lanes):
             alternatives = [other.index for other in tilings if other.variant == tiling.variant]
             assert alternatives == sorted(alternatives), case
             with_a_choice |= {tiling.variant} if len(alternatives) > 1 else set()
-    assert with_a_choice >= {"cpu_columns", "cpu_channels"}
+    assert with_a_choice >= {"cpu_columns", "cpu_pixels", "cpu_channels", "cpu_separable"}
 
 
 def test_what_is_read_again_comes_from_the_cache_that_holds_it(tmp_path):

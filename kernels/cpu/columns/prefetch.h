@@ -1,6 +1,13 @@
 /* How cpu_columns prefetches in a job that outgrows the cache. None of this changes a result. */
 #include "cpu/columns/strip.h"
 
+/* The distance from a step's column to the one to prefetch, which is a fixed number of steps later.
+ * From step `turn` on, that column lies one strip further on, and the distance is another. */
+typedef struct {
+    index_t before_turn, after_turn;
+    int turn;
+} distance_t;
+
 /* How many of the inputs under `count` windows are under no earlier window. */
 INLINE int new_inputs(axis_t a, int count)
 {
@@ -19,13 +26,20 @@ INLINE distance_t distance_in(geometry_t g, pitches_t pitches, const strip_t *st
     const int new_pixels = CLPOOL_PLANES * new_inputs(g.h, CLPOOL_ROWS) * g.w.stride;
     const int steps = divide_up(PREFETCH_DISTANCE, new_pixels * g.tiling[SLOT_STRIP_CHANNELS]);
     const index_t to_next = offset_at(pitches, next) - offset_at(pitches, strip->corner);
-    return distance_ahead(steps, strip->width, pitches.w, to_next);
+    const index_t ahead = steps / strip->width * to_next + steps % strip->width * pitches.w;
+    return (distance_t){ahead, ahead + to_next - strip->width * pitches.w,
+                        strip->width - steps % strip->width};
 }
 
 INLINE pitches_t window_pitches(geometry_t g)
 {
     return (pitches_t){g.source.n, 1, g.source.d * g.d.stride, g.source.h * g.h.stride,
                        g.source.w * g.w.stride};
+}
+
+INLINE index_t distance_at(distance_t distance, int step)
+{
+    return step < distance.turn ? distance.before_turn : distance.after_turn;
 }
 
 /* Prefetches a step's columns in some rows of some planes, which are counted back from `last`. */
@@ -61,4 +75,12 @@ INLINE void prefetch_targets(geometry_t g, const strip_t *strip, distance_t dist
 {
     FOR_EACH (r, STRIP_ROWS)
         prefetch_at(target_at(g, strip, r, step) + c + distance_at(distance, step));
+}
+
+/* Returns 0, but only once `sums` is known, given a zero that the compiler cannot see to be one.
+ * Adding it to the next loads' addresses keeps the core from running ahead. Where most loads hit
+ * the second level of cache and the rest wait on memory, that is up to a quarter faster. */
+INLINE int throttle(sum_tv sums, int hidden_zero)
+{
+    return CLPOOL_THROTTLED ? (int)PASTE(as_, MASK)(sums.x) & hidden_zero : 0;
 }

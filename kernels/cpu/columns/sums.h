@@ -20,10 +20,11 @@ INLINE strip_sums_t add_sums(strip_sums_t sums, strip_sums_t more)
     return sums;
 }
 
-/* Both are counted from the strip's first. */
+/* Both are counted from the strip's first. With two comparisons, Intel's compiler can thread their
+ * branches through the loop over inputs, which it then fails to unroll. */
 INLINE bool window_holds(axis_t a, int window, int input)
 {
-    return input >= window * a.stride && input < window * a.stride + a.window;
+    return (uint)(input - window * a.stride) < (uint)a.window;
 }
 
 /* Adds a column of the strip's input plane z to the rows whose windows hold it. */

@@ -14,7 +14,7 @@ typedef struct {
     WORKING int *firsts;     /* for each target, its first tap in the line */
     WORKING int *counts;     /* for each target of an adaptive layer, its taps */
     index_t source_distance, target_distance; /* of prefetches */
-    bool streaming;
+    streaming_t streaming;
     /* The tile: the columns that the line holds. */
     int first_target, targets;
     int first_source, sources;

@@ -100,7 +100,7 @@ INLINE void write_box(const geometry_t *g, const box_t *box, writer_t *writer)
 }
 
 /* Whether every row starts and ends on a cache line. */
-INLINE bool streams_rows(const geometry_t *g, index_t batch, global const target_t *target)
+INLINE streaming_t streams_rows(const geometry_t *g, index_t batch, global const target_t *target)
 {
     const pitches_t p = g->target;
     const int *box = g->tiling + SLOT_BOX_TARGETS;

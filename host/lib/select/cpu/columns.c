@@ -16,6 +16,9 @@
  * the window that begins. */
 #define SUMS_PER_ROW 3
 
+/* A step must read so much from memory for throttle() to pay. */
+#define THROTTLED_BYTES 512
+
 /* Compilers unroll the loop over so few vectors of channels. */
 #define UNROLLED_VECTORS 2
 

@@ -20,9 +20,6 @@
 /* One core sums a smaller window sooner than it is split between several. */
 #define SPLIT_FROM_BYTES (2 << 20)
 
-/* A kernel may throttle() its loads if it reads so much from memory between two waits. */
-#define THROTTLED_BYTES 512
-
 /* The lanes of the device's widest vector of sums. */
 int native_lanes(const request_t *request);
 

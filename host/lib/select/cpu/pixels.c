@@ -3,51 +3,32 @@
 
 #define UNIT_ELEMENTS 16384
 
-#define SHORT_BLOCK_BYTES 256
-#define RUNTIME_BLOCK_VECTORS 4
-#define MOST_THROTTLED_TAPS 9
-#define MOST_THROTTLED_USES 3 /* of a source, on average */
+#define SHORT_BLOCK_VECTORS 4
 
 /* In a loop that is not unrolled: to find a tap on each axis, and whether it is new. */
 #define STEPS_PER_TAP 6
 
-/* A block is short, since memory serves long bursts from several taps badly. But short blocks that
- * would overlap give way to the whole pixel, if half of the registers hold it. */
-static int block_vectors(const request_t *request, int channels, int lanes)
+/* A block has the vectors that half of the registers hold, or fewer. */
+static parameter_t block_lengths(const request_t *request, int vectors)
 {
-    const int vectors = divide_up(channels, lanes);
-    const int most = vector_registers(request) / 2;
     if (!request->specialised)
-        return vectors > 2 ? RUNTIME_BLOCK_VECTORS : 2;
-    const int64_t short_block = SHORT_BLOCK_BYTES / (lanes * problem_source_size(request->problem));
-    const bool is_whole = vectors <= most && vectors % short_block != 0;
-    return is_whole ? vectors : (int)even_share(vectors, min64(short_block, most));
+        return (parameter_t){{vectors > 2 ? SHORT_BLOCK_VECTORS : 2}};
+    parameter_t lengths = {0};
+    add_value(&lengths, even_share(vectors, vector_registers(request) / 2));
+    add_value(&lengths, even_share(vectors, SHORT_BLOCK_VECTORS));
+    return lengths;
 }
 
-/* Throttling pays where a block has few taps, and many of them come from memory. */
-static bool is_throttled(const request_t *request, const geometry_t *g, int block_channels)
-{
-    const problem_t *problem = request->problem;
-    const double size = (double)problem_source_size(problem);
-    const double taps = most_sources(problem);
-    const double new_taps = (double)lesser(g->d.window, g->d.stride) *
-                            lesser(g->h.window, g->h.stride) * lesser(g->w.window, g->w.stride);
-    return request->specialised && !problem->backward && !g->w.adaptive && size >= sizeof(float) &&
-           taps <= MOST_THROTTLED_TAPS && taps < MOST_THROTTLED_USES * new_taps &&
-           new_taps * block_channels * size >= THROTTLED_BYTES;
-}
-
-static void plan_blocks(const request_t *request, recipe_t *recipe)
+static bool tile(const request_t *request, const int *values, recipe_t *recipe)
 {
     const problem_t *problem = request->problem;
     const geometry_t *g = &recipe->geometry;
-    const int vectors = block_vectors(request, g->channels, recipe->lanes);
+    const int vectors = values[0];
     const bool is_unrolled = !g->w.adaptive && (request->specialised || recipe->defines[0]);
     const int64_t width = targets_of(problem, g->w);
     const int64_t tile_width = clamp64(UNIT_ELEMENTS / g->channels, 1, width);
     recipe->tiling[SLOT_TILE_WIDTH] = (int)tile_width;
-    APPEND(recipe->defines, " -DCLPOOL_VECTORS=%d -DCLPOOL_THROTTLED=%d", vectors,
-           is_throttled(request, g, vectors * recipe->lanes));
+    APPEND(recipe->defines, " -DCLPOOL_VECTORS=%d", vectors);
     plan_launch(request, recipe,
                 targets_of(problem, g->d) * targets_of(problem, g->h) *
                     ceil_div(width, tile_width));
@@ -72,6 +53,7 @@ static void plan_blocks(const request_t *request, recipe_t *recipe)
                   blocks > pixels ? g->source.w : g->source.h);
     work->crowded_loads /= vectors; /* a block stays with each stream for all of its vectors */
     count_overlaps(request, work, g, mean_sources(problem, g->w));
+    return true;
 }
 
 const char *propose_cpu_pixels(const request_t *request, recipe_t *recipe)
@@ -89,7 +71,7 @@ const char *propose_cpu_pixels(const request_t *request, recipe_t *recipe)
     bind_small_window(request, recipe);
 
     recipe->lanes = lanes_within(request, g->channels);
-    plan_blocks(request, recipe);
-    set_cost(request, recipe);
-    return NULL;
+    const parameter_t parameters[] = {block_lengths(request, divide_up(g->channels, recipe->lanes)),
+                                      {{0}}};
+    return propose_tiling(request, parameters, tile, recipe);
 }
