@@ -135,11 +135,8 @@ START_TEST(a_gradient_with_uneven_divisors_does_not_overflow_either)
     const clpool_resolved layer = resolved(&desc);
     float *source = constant_tensor(CLPOOL_FLOAT32, layer.output_elements, 1.2e38);
     const clpool_plan_params params = {.direction = CLPOOL_BACKWARD, .kernels = test_families[_i]};
-    float *target = pooled(&desc, params, source);
-    ck_assert_msg(reference_check(&layer, CLPOOL_BACKWARD, source, target, &failure), "%s",
-                  failure.message);
+    assert_pools_rightly(&desc, params, source);
     free(source);
-    free(target);
 }
 END_TEST
 

@@ -200,11 +200,7 @@ START_TEST(the_largest_small_sums_round_exactly)
         clpool_choice choice;
         ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
         ck_assert_int_eq(defined_value(&choice, "CLPOOL_SMALL_SUMS"), 1);
-        const clpool_resolved layer = resolved(&desc);
-        void *output = pooled(&desc, params, input);
-        ck_assert_msg(reference_check(&layer, CLPOOL_FORWARD, input, output, &failure), "%s",
-                      failure.message);
-        free(output);
+        assert_pools_rightly(&desc, params, input);
     }
     free(input);
 }
@@ -239,11 +235,7 @@ START_TEST(rescaled_sums_round_exactly)
                                   .integer_rounding = (clpool_integer_rounding)(_i / 3 % 3)};
         clpool_plan_params params = shared_programs("cpu_lines", CLPOOL_FORWARD);
         params.profile = &clpool_context_device(test_context())->profile;
-        const clpool_resolved layer = resolved(&desc);
-        void *output = pooled(&desc, params, input);
-        ck_assert_msg(reference_check(&layer, CLPOOL_FORWARD, input, output, &failure), "%s",
-                      failure.message);
-        free(output);
+        assert_pools_rightly(&desc, params, input);
     }
     free(input);
 }

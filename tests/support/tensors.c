@@ -50,3 +50,12 @@ void *pooled(const clpool_desc *desc, clpool_plan_params params, const void *sou
     ASSERT_OK(clpool_pool(test_context(), desc, &params, source, target, &failure));
     return target;
 }
+
+void assert_pools_rightly(const clpool_desc *desc, clpool_plan_params params, const void *source)
+{
+    const clpool_resolved layer = resolved(desc);
+    void *target = pooled(desc, params, source);
+    ck_assert_msg(reference_check(&layer, params.direction, source, target, &failure), "%s",
+                  failure.message);
+    free(target);
+}

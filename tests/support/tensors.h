@@ -18,4 +18,7 @@ void *constant_tensor(clpool_type type, int64_t elements, double value);
 void *random_tensor(clpool_type type, int64_t elements, rng *r);
 void *pooled(const clpool_desc *desc, clpool_plan_params params, const void *source);
 
+/* Pools `source`, and compares the result with the reference. */
+void assert_pools_rightly(const clpool_desc *desc, clpool_plan_params params, const void *source);
+
 #endif
