@@ -7,8 +7,8 @@
  * the last CLPOOL_ROW_AXES axes, which lie along the rows, are transposed first. That is done where
  * there are fewest rows: last in the forward direction, and first backward.
  *
- * CLPOOL_SHORT_ROWS says that a row of sources is shorter than a vector, and CLPOOL_DILATED that an
- * axis is dilated. CLPOOL_LONG_SUMS cascades the sums.
+ * CLPOOL_SHORT_ROWS allows rows of sources that are shorter than a vector, and CLPOOL_DILATED
+ * dilated axes. CLPOOL_LONG_SUMS cascades the sums.
  *
  * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_ROW_AXES=1 -DCLPOOL_LOCAL_VECTORS=1024
  * Lint with: -DCLPOOL_SHORT_ROWS=1 -DCLPOOL_LONG_SUMS=1 -DCLPOOL_DILATED=1 -DCLPOOL_CHAINS=8
@@ -53,28 +53,52 @@ INLINE bool needs_pass(const box_t *box, int k)
     return !box->tiles[k].is_identity || box->shape.extent[k] != box->tiles[k].targets.count;
 }
 
-INLINE void sum_along_rows(box_t *box)
+/* A pass along the rows comes between two transposes. Backward, those axes come first. */
+INLINE void sum_box(box_t *box, int read_axis)
 {
-    bool has_passes = false;
+    bool transposes = false;
     FOR_EACH (k, AXES)
-        has_passes |= k >= FIRST_ROW_AXIS && needs_pass(box, k);
-    if (!has_passes)
-        return;
-    const int rows = (int)count_rows(&box->shape);
-    const WORKING sum_tv *sources = box->memory + box->full;
-    transpose(sources, rows, (int)row_length(&box->shape), next_array(box));
-    FOR_EACH (k, AXES)
-        if (k >= FIRST_ROW_AXIS && needs_pass(box, k))
-            sum_array(box, k, false);
-    const WORKING sum_tv *sums = box->memory + box->full;
-    transpose(sums, (int)row_length(&box->shape), rows, next_array(box));
+        transposes |= k >= FIRST_ROW_AXIS && needs_pass(box, k);
+#pragma unroll 1
+    for (int i = 0; i < AXES; i++) {
+        const int k = CLPOOL_BACKWARD ? (FIRST_ROW_AXIS + i) % AXES : i;
+        const WORKING sum_tv *sources = box->memory + box->full;
+        if (transposes && k == FIRST_ROW_AXIS)
+            transpose(sources, (int)count_rows(&box->shape), (int)row_length(&box->shape),
+                      next_array(box));
+        if (k == read_axis || needs_pass(box, k))
+            sum_array(box, k, k == read_axis);
+        const WORKING sum_tv *sums = box->memory + box->full;
+        if (transposes && k == AXES - 1)
+            transpose(sums, (int)row_length(&box->shape), (int)count_rows(&box->shape),
+                      next_array(box));
+    }
 }
 
-INLINE void sum_across_rows(const geometry_t *g, box_t *box)
+/* Out of line, since PoCL compiles three copies of a kernel's own body. */
+static __attribute__((noinline)) void pool_boxes(geometry_t argument, global const source_t *source,
+                                                 global target_t *target, index_t batch,
+                                                 units_t units, WORKING sum_tv *memory,
+                                                 local target_tv *held)
 {
-    FOR_EACH (k, FIRST_ROW_AXIS)
-        if (k == g->tiling[SLOT_READ_AXIS] || needs_pass(box, k))
-            sum_array(box, k, k == g->tiling[SLOT_READ_AXIS]);
+    const geometry_t g = bind_window(argument);
+    box_t box;
+    start_boxes(&g, &box, memory);
+    columns_t columns = {.offsets = (WORKING index_t *)(memory + g.tiling[SLOT_OFFSETS])};
+    const streaming_t streaming = streams_rows(&g, batch, target);
+    writer_t writer = {
+        .target = target,
+        .row_divisors = (WORKING divisor_t *)(memory + g.tiling[SLOT_ROW_DIVISORS]),
+        .run = {.streaming = streaming, .buffered = !streaming && outgrows_cache(g, batch)},
+        .buffer = {(local target_t *)held}};
+    while (units.left > 0) {
+        move_box(&g, &box, batch, corner_of(&g, &units));
+        next_unit(&units);
+        read_box(&g, &box, &columns, source, batch, corner_of(&g, &units));
+        sum_box(&box, g.tiling[SLOT_READ_AXIS]);
+        write_box(&g, &box, &writer);
+    }
+    flush(&writer.buffer);
 }
 
 CPU_KERNEL pool(POOL_PARAMETERS)
@@ -82,25 +106,6 @@ CPU_KERNEL pool(POOL_PARAMETERS)
     local target_tv held[BUFFER_VECTORS(LONGEST_RUN / LANES + 1)];
     const geometry_t g = bind_window(argument);
     DECLARE_WORKING_MEMORY(memory, g.tiling[SLOT_WORKING_VECTORS]);
-    box_t box;
-    start_boxes(&g, &box, memory);
-    columns_t columns = {.offsets = (WORKING index_t *)(memory + g.tiling[SLOT_OFFSETS])};
-    const streaming_t streaming = streams_rows(&g, batch, target + target_offset);
-    writer_t writer = {
-        .target = target + target_offset,
-        .row_divisors = (WORKING divisor_t *)(memory + g.tiling[SLOT_ROW_DIVISORS]),
-        .run = {.streaming = streaming, .buffered = !streaming && outgrows_cache(g, batch)},
-        .buffer = {(local target_t *)held}};
-    for (units_t units = share_of_boxes(&g, batch); units.left > 0;) {
-        move_box(&g, &box, batch, corner_of(&g, &units));
-        next_unit(&units);
-        read_box(&g, &box, &columns, source + source_offset, batch, corner_of(&g, &units));
-        if (CLPOOL_BACKWARD)
-            sum_along_rows(&box);
-        sum_across_rows(&g, &box);
-        if (!CLPOOL_BACKWARD)
-            sum_along_rows(&box);
-        write_box(&g, &box, &writer);
-    }
-    flush(&writer.buffer);
+    pool_boxes(argument, source + source_offset, target + target_offset, batch,
+               share_of_boxes(&g, batch), memory, held);
 }

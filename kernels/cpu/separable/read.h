@@ -57,6 +57,7 @@ INLINE void read_box(const geometry_t *g, box_t *box, columns_t *columns,
 {
     const int k = g->tiling[SLOT_READ_AXIS];
     const index_t pitches[] = {g->source.d, g->source.h, g->source.w, 0};
+    const int length = (int)row_length(&box->shape);
     shape_t across = box->shape;
     FOR_EACH (other, AXES)
         across.extent[other] = other == k ? 1 : across.extent[other];
@@ -70,7 +71,7 @@ INLINE void read_box(const geometry_t *g, box_t *box, columns_t *columns,
         .pitch = pitches[k],
         .prefetch_distance =
             g->tiling[SLOT_PREFETCHES_BOXES] ? first_source(g, next) - box->source : 0,
-        .short_row = can_overrun(g, box, batch) ? 0 : (int)row_length(&box->shape),
+        .short_row = length >= LANES || can_overrun(g, box, batch) ? 0 : length,
         .scaling = g->scaling};
     if (k < AXES) {
         const tile_t tile = box->tiles[k];

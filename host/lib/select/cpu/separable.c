@@ -146,9 +146,10 @@ static void describe(const layout_t *layout, const box_plan_t *plan, recipe_t *r
         slots[slot + 1] = slots[slot] + (int)plan->vectors[slot];
     APPEND(recipe->defines, " -DCLPOOL_ROW_AXES=%d -DCLPOOL_CHAINS=%d -DCLPOOL_LONG_SUMS=%d",
            plan->box.row_axes, layout->chains, longest_pass(layout) > LONGEST_PLAIN_PASS);
+    const bool is_dilated = g->d.dilation > 1 || g->h.dilation > 1 || g->w.dilation > 1;
     APPEND(recipe->defines, " -DCLPOOL_SHORT_ROWS=%d -DCLPOOL_DILATED=%d",
-           layout->source_row<layout->lanes, g->d.dilation> 1 || g->h.dilation > 1 ||
-               g->w.dilation > 1);
+           !request->specialised || layout->source_row < layout->lanes,
+           !request->specialised || is_dilated);
     plan_launch(request, recipe, plan->units);
     plan_working_memory(request, recipe, slots[SLOT_WORKING_VECTORS]);
 }
