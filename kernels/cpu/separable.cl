@@ -75,13 +75,13 @@ INLINE void sum_box(box_t *box, int read_axis)
     }
 }
 
-/* Out of line, since PoCL compiles three copies of a kernel's own body. */
-static __attribute__((noinline)) void pool_boxes(geometry_t argument, global const source_t *source,
-                                                 global target_t *target, index_t batch,
-                                                 units_t units, WORKING sum_tv *memory,
-                                                 local target_tv *held)
+CPU_KERNEL pool(POOL_PARAMETERS)
 {
+    local target_tv held[BUFFER_VECTORS(LONGEST_RUN / LANES + 1)];
     const geometry_t g = bind_window(argument);
+    DECLARE_WORKING_MEMORY(memory, g.tiling[SLOT_WORKING_VECTORS]);
+    source += source_offset;
+    target += target_offset;
     box_t box;
     start_boxes(&g, &box, memory);
     columns_t columns = {.offsets = (WORKING index_t *)(memory + g.tiling[SLOT_OFFSETS])};
@@ -91,7 +91,7 @@ static __attribute__((noinline)) void pool_boxes(geometry_t argument, global con
         .row_divisors = (WORKING divisor_t *)(memory + g.tiling[SLOT_ROW_DIVISORS]),
         .run = {.streaming = streaming, .buffered = !streaming && outgrows_cache(g, batch)},
         .buffer = {(local target_t *)held}};
-    while (units.left > 0) {
+    for (units_t units = share_of_boxes(&g, batch); units.left > 0;) {
         move_box(&g, &box, batch, corner_of(&g, &units));
         next_unit(&units);
         read_box(&g, &box, &columns, source, batch, corner_of(&g, &units));
@@ -99,13 +99,4 @@ static __attribute__((noinline)) void pool_boxes(geometry_t argument, global con
         write_box(&g, &box, &writer);
     }
     flush(&writer.buffer);
-}
-
-CPU_KERNEL pool(POOL_PARAMETERS)
-{
-    local target_tv held[BUFFER_VECTORS(LONGEST_RUN / LANES + 1)];
-    const geometry_t g = bind_window(argument);
-    DECLARE_WORKING_MEMORY(memory, g.tiling[SLOT_WORKING_VECTORS]);
-    pool_boxes(argument, source + source_offset, target + target_offset, batch,
-               share_of_boxes(&g, batch), memory, held);
 }

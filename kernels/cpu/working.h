@@ -1,5 +1,8 @@
 /* Working memory, for a kernel whose needs grow with the window. It is CLPOOL_LOCAL_VECTORS of
- * local memory. If that is 0, each item has a share of scratch memory instead. */
+ * local memory. If that is 0, each item has a share of scratch memory instead.
+ *
+ * Give a function that is not inlined only pointers into it that vary. PoCL can crash when its own
+ * constant address reaches one. */
 #ifndef CLPOOL_CPU_WORKING_H
 #define CLPOOL_CPU_WORKING_H
 

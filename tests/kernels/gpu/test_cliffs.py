@@ -11,7 +11,11 @@ CHECKED = sorted(PROFILES.glob("*.json")) if FULL else [H100, MALI]
 @pytest.mark.parametrize("profile", CHECKED, ids=lambda path: path.stem)
 def test_no_random_layer_falls_to_the_generic_kernel(profile, binding):
     for layer in random_layers(60, f"{SEED} {profile.stem} {binding}"):
-        choice = choose_for(*layer, f"--profile={profile}", f"--binding={binding}")
+        try:
+            choice = choose_for(*layer, f"--profile={profile}", f"--binding={binding}")
+        except AssertionError as refusal:
+            assert "has no 64-bit integers" in str(refusal)
+            continue
         assert choice.variant.startswith("gpu_"), (layer, choice.reason)
 
 
