@@ -75,6 +75,7 @@ INLINE void sum_box(box_t *box, int read_axis)
     }
 }
 
+/* As a function that is not inlined, this body compiles sooner but can crash PoCL's compiler. */
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
     local target_tv held[BUFFER_VECTORS(LONGEST_RUN / LANES + 1)];

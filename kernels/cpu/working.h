@@ -1,8 +1,5 @@
 /* Working memory, for a kernel whose needs grow with the window. It is CLPOOL_LOCAL_VECTORS of
- * local memory. If that is 0, each item has a share of scratch memory instead.
- *
- * Give a function that is not inlined only pointers into it that vary. PoCL can crash when its own
- * constant address reaches one. */
+ * local memory. If that is 0, each item has a share of scratch memory instead. */
 #ifndef CLPOOL_CPU_WORKING_H
 #define CLPOOL_CPU_WORKING_H
 

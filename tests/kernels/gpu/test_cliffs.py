@@ -13,7 +13,7 @@ def test_no_random_layer_falls_to_the_generic_kernel(profile, binding):
     for layer in random_layers(60, f"{SEED} {profile.stem} {binding}"):
         try:
             choice = choose_for(*layer, f"--profile={profile}", f"--binding={binding}")
-        except AssertionError as refusal:
+        except RuntimeError as refusal:
             assert "has no 64-bit integers" in str(refusal)
             continue
         assert choice.variant.startswith("gpu_"), (layer, choice.reason)
