@@ -15,6 +15,12 @@
 #endif
 #define SATURATE(x) PASTE(PASTE(convert_, WIDE(TARGET_SCALAR)), _sat)(x)
 
+/* 1 or 0, given the whole number below the tie. */
+INLINE WIDE(int) NAME(tie_goes_up)(WIDE(int) judged)
+{
+    return (CLPOOL_TIE_EVEN ? judged : SIGN(~judged)) & 1;
+}
+
 /* Rounds the value below + halves / (2 * unit), and adds the output's zero point. The fraction is
  * under 1, or under 1.5 when rounding to nearest. */
 INLINE WIDE(int)
@@ -26,8 +32,7 @@ INLINE WIDE(int)
         return stored;
     if (CLPOOL_INTEGER_ROUNDING == ROUND_TOWARD_ZERO)
         return stored - SIGN(judged & -halves);
-    const WIDE(int) tie_goes_up = (CLPOOL_TIE_EVEN ? judged : SIGN(~judged)) & 1;
-    return stored - SIGN(unit - halves - tie_goes_up);
+    return stored - SIGN(unit - halves - NAME(tie_goes_up)(judged));
 }
 
 #if CLPOOL_WIDE_SUM || (CLPOOL_RESCALE && !ROUNDS_IN_DOUBLES)
@@ -65,7 +70,14 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
                                  ? copysign((WIDE(float))1, halves - nearest)
                                  : clamp(CONVERT(float, remainder), -1.0F, 1.0F);
     const WIDE(int) quarters = CONVERT(int, 2 * nearest + side);
-    return SATURATE(NAME(round_from_floor)(quarters >> 2, quarters & 3, (WIDE(int))2, scaling));
+    const WIDE(int) judged =
+        (quarters >> 2) + (CLPOOL_TIE_CENTERED ? 0 : scaling.output_zero_point);
+    WIDE(int) lift = 0;
+    if (CLPOOL_INTEGER_ROUNDING == ROUND_NEAREST)
+        lift = 1 + NAME(tie_goes_up)(judged);
+    if (CLPOOL_INTEGER_ROUNDING == ROUND_TOWARD_ZERO)
+        lift = SIGN(judged) & 3;
+    return SATURATE(((quarters + lift) >> 2) + scaling.output_zero_point);
 }
 
 #undef WORD

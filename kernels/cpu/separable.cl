@@ -79,7 +79,8 @@ INLINE void sum_box(box_t *box, int read_axis)
 CPU_KERNEL pool(POOL_PARAMETERS)
 {
     local target_tv held[BUFFER_VECTORS(LONGEST_RUN / LANES + 1)];
-    const geometry_t g = bind_window(argument);
+    geometry_t g; /* initialised here, it would need a built-in that Oclgrind lacks */
+    g = bind_window(argument);
     DECLARE_WORKING_MEMORY(memory, g.tiling[SLOT_WORKING_VECTORS]);
     source += source_offset;
     target += target_offset;

@@ -75,6 +75,19 @@ int __wrap_munmap(void *at, size_t size)
     mapping = at == mapping ? MAP_FAILED : mapping;
     return __real_munmap(at, size);
 }
+
+typedef int (*comparison)(const void *, const void *);
+void *__real_tsearch(const void *key, void **root, comparison compare);
+void *__wrap_tsearch(const void *key, void **root, comparison compare);
+
+/* The command keeps its texts in a tree for good, so a refusal must not free them. */
+void *__wrap_tsearch(const void *key, void **root, comparison compare)
+{
+    void *node = __real_tsearch(key, root, compare);
+    note_release(key);
+    note_release(node);
+    return node;
+}
 // NOLINTEND(bugprone-reserved-identifier)
 
 void read_or_refuse(void (*reader)(const char *path), const uint8_t *data, size_t size)
