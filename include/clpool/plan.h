@@ -67,7 +67,7 @@ typedef struct clpool_choice {
     clpool_binding binding; /* run-time, whatever was asked, on an FPGA or to avoid a compile */
     char defines[1024];     /* the build options */
     char reason[1024]; /* why this one, and why each other variant of its family was passed over */
-    int launches; /* gpu_axes repeats them for each slice of a large batch */
+    int launches;      /* gpu_axes repeats them for each slice of a large batch */
     size_t work_items; /* of the first launch, at the largest batch */
     size_t group_size;
     size_t scratch_bytes;

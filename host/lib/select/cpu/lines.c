@@ -62,6 +62,31 @@ static int fewest_sources(const problem_t *problem, axis_t w, int tile_width)
            (last > 0);
 }
 
+/* The work of width.h's levels and blocks, for so many vectors of positions and of windows' starts.
+ */
+static void count_levels(const request_t *request, const recipe_t *recipe, double positions,
+                         double starts, cpu_work_t *work)
+{
+    const axis_t w = recipe->geometry.w;
+    const bool has_blocks = w.window > WIDEST_LEVELLED_SUM;
+    int taps = has_blocks ? BLOCK_TAPS : w.window;
+    double loads = has_blocks ? starts * (w.window % BLOCK_TAPS) : 0;
+    if (has_blocks) {
+        work->local_stores += 2 * starts;
+        work->adds += (positions + starts) * FLOAT_CASCADE_LEVELS;
+    }
+    for (; taps > WIDEST_DIRECT_SUM; taps /= RADIX) {
+        loads += positions * (RADIX + taps % RADIX);
+        work->local_stores += positions;
+        work->loops++;
+    }
+    loads += positions * taps;
+    work->local_loads += loads;
+    work->adds += loads;
+    work->split_loads += loads * (recipe->geometry.source.w % recipe->lanes != 0);
+    work->steps += request->specialised ? 0 : 2 * loads;
+}
+
 /* The work of summing one line along its width. It has so many vectors of positions and targets. */
 static void count_width(const request_t *request, const recipe_t *recipe, double positions,
                         double targets, cpu_work_t *work)
@@ -84,23 +109,7 @@ static void count_width(const request_t *request, const recipe_t *recipe, double
         work->adds += positions * doublings;
         work->steps += request->specialised ? 0 : positions * 2 * doublings;
     } else {
-        const bool has_blocks = w.window > WIDEST_LEVELLED_SUM;
-        int taps = has_blocks ? BLOCK_TAPS : w.window;
-        double loads = has_blocks ? targets * spacing * (w.window % BLOCK_TAPS) : 0;
-        if (has_blocks) {
-            work->local_stores += 2 * targets * spacing;
-            work->adds += (positions + targets * spacing) * FLOAT_CASCADE_LEVELS;
-        }
-        for (; taps > WIDEST_DIRECT_SUM; taps /= RADIX) {
-            loads += positions * (RADIX + taps % RADIX);
-            work->local_stores += positions;
-            work->loops++;
-        }
-        loads += positions * taps;
-        work->local_loads += loads;
-        work->adds += loads;
-        work->split_loads += loads * (pixel % recipe->lanes != 0);
-        work->steps += request->specialised ? 0 : 2 * loads;
+        count_levels(request, recipe, positions, targets * spacing, work);
     }
     if (gathers) {
         work->steps += 3 * scalars;
