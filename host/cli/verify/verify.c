@@ -125,9 +125,18 @@ static void sweep_variant(const replayer *r, const settings *s, size_t index,
 
 static void sweep_variants(const replayer *r, const settings *s)
 {
+    const bool is_mesa =
+        strcmp(clpool_context_device(r->context)->profile.platform, "rusticl") == 0;
     for (size_t i = 0; clpool_variant_name(i); i++) {
         if (!selects(r->params.kernels, clpool_variant_name(i)))
             continue;
+        if (is_mesa && !r->params.kernels && selects("fpga", clpool_variant_name(i))) {
+            fprintf(stderr,
+                    "%s: skipped, as Mesa takes minutes to compile it; --kernels fpga checks it\n",
+                    clpool_variant_name(i));
+            r->counts->skipped++;
+            continue;
+        }
         if (r->params.binding != CLPOOL_SPECIALISED)
             sweep_variant(r, s, i, CLPOOL_RUNTIME);
         if (r->params.binding != CLPOOL_RUNTIME)

@@ -160,7 +160,7 @@ static void write_value(char *text, const function_t *function, const parameter_
         write_geometry(text, p, desc);
     else if (p->form & POOLED_AXES)
         write_list(text, (const int64_t[]){1, 2, 3, 4} + shape_index_of_axis(desc, 0) - 1,
-                   desc->ndim - 2);
+                   lesser(desc->ndim - 2, CLPOOL_MAX_RANK));
     else if (p->role == ROLE_LAYOUT)
         text_append(text, VALUE_CAPACITY, "%s", layout_word(function, p, desc));
     else if (p->form & IMPLIED)
