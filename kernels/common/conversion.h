@@ -2,7 +2,9 @@
  * The FPGA pipelines compile the scalar form as C++ too. */
 
 #define WIDE(type) PASTE(type, WIDTH)
-#if WIDTH + 0
+#if WIDTH + 0 && CLPOOL_NATIVE_CPU /* Intel's convert_floatn() of longs is a slow call */
+#define CONVERT(type, x) __builtin_convertvector(x, WIDE(type))
+#elif WIDTH + 0
 #define CONVERT(type, x) PASTE(convert_, WIDE(type))(x)
 #else /* NVIDIA's compiler cannot see into convert_int(), nor merge it with a load or a shift */
 #define CONVERT(type, x) ((type)(x))

@@ -3,7 +3,7 @@
  * OpenCL lets a float32 division be 2.5 ulp off, and a product with a reciprocal is no better: it
  * makes the mean of nine ones 1.0000001. There are three ways to the right quotient here.
  *
- *   - With CLPOOL_EXACT_DIVISION, the device's own division is right, as a CPU's is. So is any
+ *   - With CLPOOL_NATIVE_CPU, the device's own division is right, as a CPU's is. So is any
  *     device's in float64.
  *   - Elsewhere, an estimate is corrected by its remainder.
  *   - With CLPOOL_LONG_DIVISOR, divisors past LARGEST_FLOAT_DIVISOR take an integer long division.
@@ -44,7 +44,7 @@ INLINE NAME(sum_t)
  * sums start from 0. finish() sees to that in a gradient. */
 INLINE NAME(sum_t) NAME(divide_by_float)(NAME(sum_t) sum, NAME(sum_t) divisor)
 {
-#if CLPOOL_EXACT_DIVISION || HAS_FLOAT64
+#if CLPOOL_NATIVE_CPU || HAS_FLOAT64
     return (CLPOOL_GRADIENT ? sum : sum + 0) / divisor;
 #elif CLPOOL_UNIFORM_DIVISOR > 0 && (CLPOOL_UNIFORM_DIVISOR & (CLPOOL_UNIFORM_DIVISOR - 1)) == 0
     return (sum + 0) * (1 / divisor);
@@ -71,7 +71,7 @@ INLINE NAME(sum_t) NAME(divide)(NAME(sum_t) sum, WIDE(INDEX) divisor)
         sums[i] = divide(sums[i], divisors[i]);
     return WIDE(vload)(0, sums);
 #else
-    return divisor > LARGEST_FLOAT_DIVISOR(CLPOOL_EXACT_DIVISION)
+    return divisor > LARGEST_FLOAT_DIVISOR(CLPOOL_NATIVE_CPU)
                ? long_division(sum, divisor)
                : divide_by_float(sum, (float)divisor);
 #endif

@@ -17,8 +17,8 @@
 
 #include "common/types.h"
 
-#ifndef CLPOOL_EXACT_DIVISION
-#define CLPOOL_EXACT_DIVISION 0
+#ifndef CLPOOL_NATIVE_CPU /* Clang compiles for a real CPU, so its built-ins can be used */
+#define CLPOOL_NATIVE_CPU 0
 #endif
 #ifndef CLPOOL_LONG_DIVISOR
 #define CLPOOL_LONG_DIVISOR 0

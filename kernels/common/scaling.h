@@ -5,7 +5,7 @@
 
 /* Whether a float may be too short for a sum or a divisor. */
 #define IS_LONG ((IS_INTEGER && !CLPOOL_SMALL_SUMS) || CLPOOL_LONG_DIVISOR)
-#if IS_LONG && !CLPOOL_WIDE_SUM
+#if CLPOOL_LONG_DIVISOR /* rounded up, a fixed one may not fit an int */
 #define WHOLE INDEX
 #else
 #define WHOLE DIVISOR

@@ -12,7 +12,7 @@
  * With CLPOOL_IN_REGISTERS it has exactly that many, and the streams' sums stay in registers.
  * CLPOOL_LONG_SUMS is the levels of the sums' cascade, or 0.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_LONG_SUMS=1 -DCLPOOL_SPLIT=1 -DCLPOOL_TILE_VECTORS=8
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_LONG_SUMS=1 -DCLPOOL_SPLIT=1 -DCLPOOL_TILE_VECTORS=8
  * Lint with: -DCLPOOL_SEGMENTS=2 -DCLPOOL_IN_REGISTERS=0
  */
 #define FLOAT_LEVELS (CLPOOL_LONG_SUMS ? CLPOOL_LONG_SUMS : 1)

@@ -16,7 +16,7 @@
  * dilation is 1. Unless CLPOOL_BUFFERED_VECTORS is 0, a strip has all of the channels, in that many
  * vectors, and each row of a large job goes through a write buffer.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2 -DCLPOOL_WINDOW=3,1,1 -DCLPOOL_THROTTLED=1
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_RANK=2 -DCLPOOL_WINDOW=3,1,1 -DCLPOOL_THROTTLED=1
  * Lint with: -DCLPOOL_PLANES=1 -DCLPOOL_ROWS=2 -DCLPOOL_OPEN=64 -DCLPOOL_BUFFERED_VECTORS=2
  */
 #include "cpu/columns/prefetch.h"

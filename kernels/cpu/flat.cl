@@ -8,7 +8,7 @@
  * The dilation is 1, and reflected padding is as long at both ends. Vectors are aligned to the
  * output.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2 -DCLPOOL_WINDOW=3,1,1
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_RANK=2 -DCLPOOL_WINDOW=3,1,1
  */
 #include "cpu/flat.h"
 #include "cpu/shifts.h"

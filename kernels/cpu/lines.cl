@@ -6,7 +6,7 @@
  * CLPOOL_SLIDING chooses sliding.h. Unless CLPOOL_SHORT_ROWS is set, each tile's sources fill a
  * vector. Unless CLPOOL_DEEP is, each target has one source in depth.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_SLIDING=1 -DCLPOOL_DEEP=1
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_SLIDING=1 -DCLPOOL_DEEP=1
  * Lint with: -DCLPOOL_LOCAL_VECTORS=1024 -DCLPOOL_SHORT_ROWS=1
  */
 #include "cpu/lines/sliding.h"

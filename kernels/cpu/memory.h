@@ -28,7 +28,7 @@ typedef enum {
  * and is a slow call on Intel's runtime. */
 INLINE void prefetch_at(global const void *at)
 {
-#if CLPOOL_MEMORY_HINTS
+#if CLPOOL_NATIVE_CPU
     __builtin_prefetch((const void *)(size_t)at); // NOLINT(performance-no-int-to-ptr)
 #endif
 }
@@ -44,7 +44,7 @@ INLINE index_t distance_in_rows(index_t pitch)
 INLINE bool outgrows_cache(geometry_t g, index_t batch)
 {
     const index_t bytes = g.source.n * (int)sizeof(source_t) + g.target.n * (int)sizeof(target_t);
-    return CLPOOL_MEMORY_HINTS && batch * bytes >= STREAMING_BYTES;
+    return CLPOOL_NATIVE_CPU && batch * bytes >= STREAMING_BYTES;
 }
 
 INLINE bool fills_cache_lines(index_t targets)
@@ -76,7 +76,7 @@ INLINE streaming_t should_stream(geometry_t g, index_t batch, global const targe
         (rest) = (whole).hi;                                                                 \
     }
 
-#if CLPOOL_MEMORY_HINTS
+#if CLPOOL_NATIVE_CPU
 INLINE void stream_pieces(global target_t *to, target_tv results)
 {
     const union {
@@ -94,7 +94,7 @@ INLINE void stream_pieces(global target_t *to, target_tv results)
 INLINE void store_results(global target_t *to, target_tv results, int count, streaming_t streaming)
 {
     if (count >= LANES) {
-#if CLPOOL_MEMORY_HINTS
+#if CLPOOL_NATIVE_CPU
         if (streaming ==
             CACHED) /* volatile, or the compiler would merge the stores and lose the hint */
             *(volatile global unaligned_target_tv *)to = results;

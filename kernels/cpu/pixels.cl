@@ -3,7 +3,7 @@
  *
  * There are at least LANES channels, and the last vectors of a pixel overlap those before them.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_VECTORS=4
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_VECTORS=4
  */
 #include "cpu/pixels.h"
 #include "cpu/work.h"

@@ -11,7 +11,7 @@
  * a stride in the width that is whole pixels, and may leave spare lanes, whose results the next
  * step overwrites.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_RANK=2
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_RANK=2
  * Lint with: -DCLPOOL_PIXEL=1 -DCLPOOL_NARROW=0 -DCLPOOL_WINDOW=3,2,1
  */
 #include "cpu/rows.h"

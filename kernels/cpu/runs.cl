@@ -7,7 +7,7 @@
  *
  * The padding is zeros, and the width's dilation 1. CLPOOL_LONG_SUMS cascades the sums.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_PIXEL=1 -DCLPOOL_LONG_SUMS=1 -DCLPOOL_SPLIT=1
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_PIXEL=1 -DCLPOOL_LONG_SUMS=1 -DCLPOOL_SPLIT=1
  */
 #define FLOAT_LEVELS (CLPOOL_LONG_SUMS ? FLOAT_CASCADE_LEVELS : 1)
 #include "cpu/parts.h"

@@ -10,7 +10,7 @@
  * CLPOOL_SHORT_ROWS allows rows of sources that are shorter than a vector, and CLPOOL_DILATED
  * dilated axes. CLPOOL_LONG_SUMS cascades the sums.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_ROW_AXES=1 -DCLPOOL_LOCAL_VECTORS=1024
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_ROW_AXES=1 -DCLPOOL_LOCAL_VECTORS=1024
  * Lint with: -DCLPOOL_SHORT_ROWS=1 -DCLPOOL_LONG_SUMS=1 -DCLPOOL_DILATED=1 -DCLPOOL_CHAINS=8
  */
 #include "cpu/separable/read.h"

@@ -12,7 +12,12 @@
 /* For each lane, the lane of `low` and then `high` that `index` names. */
 INLINE sum_tv pick_lanes(sum_tv low, sum_tv high, mask_tv index)
 {
+#if CLPOOL_NATIVE_CPU /* Intel's shuffle2() can take dozens of instructions */
+    return index < (MASK)LANES ? __builtin_shufflevector(low, index)
+                               : __builtin_shufflevector(high, index);
+#else
     return shuffle2(low, high, AS_UNSIGNED(index));
+#endif
 }
 
 /* Three adjacent vectors of a sequence. */

@@ -5,7 +5,7 @@
  * The padding is zeros, nothing is cropped or dilated, and few windows hold any one input. With
  * CLPOOL_GLOBAL, a plane is one row, all of it under one window.
  *
- * Lint with: -DCLPOOL_MEMORY_HINTS=1 -DCLPOOL_GLOBAL=0
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_GLOBAL=0
  */
 #include "cpu/spread.h"
 #include "cpu/write_buffer.h"

@@ -103,7 +103,7 @@ static void define_device(const request_t *request, char *text, size_t capacity)
     if (device->lacks_int64)
         text_append(text, capacity, " -DCLPOOL_LACKS_INT64=1");
     if (is_native_cpu(device))
-        text_append(text, capacity, " -DCLPOOL_EXACT_DIVISION=1");
+        text_append(text, capacity, " -DCLPOOL_NATIVE_CPU=1");
     else if (device->lacks_fma)
         text_append(text, capacity, " -DCLPOOL_LACKS_FMA=1");
     if (!is_native_cpu(device) && divides_floats && request->specialised)

@@ -1,6 +1,5 @@
 /* Transposing an array of rows, so that each lane holds a row of its own. */
 #include "cpu/separable/box.h"
-#include "cpu/shifts.h"
 
 /* Dealing the lanes into evens and odds, once for each bit of a lane's number, transposes them. */
 INLINE void transpose_square(sum_tv *vectors)
@@ -8,8 +7,10 @@ INLINE void transpose_square(sum_tv *vectors)
 #pragma unroll
     for (int bit = 1; bit < LANES; bit *= 2) {
         sum_tv dealt[LANES];
-        FOR_EACH (i, LANES)
-            dealt[i] = phase_of(vectors + i % (LANES / 2) * 2, 1, 2, i / (LANES / 2));
+        FOR_EACH (i, LANES / 2) {
+            dealt[i] = (sum_tv)(vectors[2 * i].even, vectors[2 * i + 1].even);
+            dealt[LANES / 2 + i] = (sum_tv)(vectors[2 * i].odd, vectors[2 * i + 1].odd);
+        }
         FOR_EACH (i, LANES)
             vectors[i] = dealt[i];
     }

@@ -1,6 +1,5 @@
 /* The lanes, the local memory and the launches of the cpu variants. */
 #include "select/cpu/cpu.h"
-#include "select/limits.h"
 #include "select/select.h"
 
 /* More groups than cores let a runtime even out cores that run at different speeds. A job that fits
@@ -55,7 +54,6 @@ void plan_launch(const request_t *request, recipe_t *recipe, int64_t units_per_i
     const problem_t *problem = request->problem;
     const int64_t bytes = source_image_bytes(problem) + target_image_bytes(problem);
     const bool large = saturating_product(bytes, problem->target.size[DIM_N]) >= LARGE_JOB_BYTES;
-    APPEND(recipe->defines, " -DCLPOOL_MEMORY_HINTS=%d", is_native_cpu(request->device));
     recipe->passes[0] =
         (pass_t){.kernel = "pool",
                  .units_per_image = units_per_image,
