@@ -20,11 +20,12 @@ INLINE strip_sums_t add_sums(strip_sums_t sums, strip_sums_t more)
     return sums;
 }
 
-/* Both are counted from the strip's first. With two comparisons, Intel's compiler can thread their
- * branches through the loop over inputs, which it then fails to unroll. */
-INLINE bool window_holds(axis_t a, int window, int input)
+/* What an input adds to a window, both counted from the strip's first. Given a branch here, Intel's
+ * compiler threads it through the loop over inputs, which it then fails to unroll. */
+INLINE sum_tv term_of(axis_t a, int window, int input, sum_tv values)
 {
-    return (uint)(input - window * a.stride) < (uint)a.window;
+    const sum_tv terms[] = {NOTHING, values};
+    return terms[(uint)(input - window * a.stride) < (uint)a.window];
 }
 
 /* Adds a column of the strip's input plane z to the rows whose windows hold it. */
@@ -42,12 +43,10 @@ INLINE void add_plane(geometry_t g, const strip_t *strip, global const source_t 
         if (strip->inside || axis_holds_value(g.h, row))
             values = load_sumv(from, g.scaling);
         FOR_EACH (r, CLPOOL_ROWS)
-            if (window_holds(g.h, r, y))
-                rows[r] += values;
+            rows[r] += term_of(g.h, r, y, values);
     }
     FOR_EACH (r, STRIP_ROWS)
-        if (window_holds(g.d, r / CLPOOL_ROWS, z))
-            sums->row[r] += rows[r % CLPOOL_ROWS];
+        sums->row[r] += term_of(g.d, r / CLPOOL_ROWS, z, rows[r % CLPOOL_ROWS]);
 }
 
 /* For each row, the input column at a position summed over the window's depth and height. */
