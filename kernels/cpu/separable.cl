@@ -4,7 +4,7 @@
  *                across rows                     along rows
  *
  * Each step fills one of two arrays in working memory from the other. A pass adds whole vectors, so
- * the last CLPOOL_ROW_AXES axes, which lie along the rows, are transposed first. That is done where
+ * the axes that lie along the rows are transposed first. That is done where
  * there are fewest rows: last in the forward direction, and first backward.
  *
  * CLPOOL_SHORT_ROWS allows rows of sources that are shorter than a vector, and CLPOOL_DILATED
@@ -56,14 +56,15 @@ INLINE bool needs_pass(const box_t *box, int k)
 /* A pass along the rows comes between two transposes. Backward, those axes come first. */
 INLINE void sum_box(box_t *box, int read_axis)
 {
+    const int first_row = first_row_axis(&box->shape);
     bool transposes = false;
     FOR_EACH (k, AXES)
-        transposes |= k >= FIRST_ROW_AXIS && needs_pass(box, k);
+        transposes |= k >= first_row && needs_pass(box, k);
 #pragma unroll 1
     for (int i = 0; i < AXES; i++) {
-        const int k = CLPOOL_BACKWARD ? (FIRST_ROW_AXIS + i) % AXES : i;
+        const int k = CLPOOL_BACKWARD ? (first_row + i) % AXES : i;
         const WORKING sum_tv *sources = box->memory + box->full;
-        if (transposes && k == FIRST_ROW_AXIS)
+        if (transposes && k == first_row)
             transpose(sources, (int)count_rows(&box->shape), (int)row_length(&box->shape),
                       next_array(box));
         if (k == read_axis || needs_pass(box, k))
@@ -75,25 +76,23 @@ INLINE void sum_box(box_t *box, int read_axis)
     }
 }
 
-/* As a function that is not inlined, this body compiles sooner but can crash PoCL's compiler. */
-CPU_KERNEL pool(POOL_PARAMETERS)
+KERNEL_BODY void pool_boxes(global const source_t *source, global target_t *target, index_t batch,
+                            geometry_t argument, units_t units, WORKING sum_tv *memory,
+                            local target_t *held)
 {
-    local target_tv held[BUFFER_VECTORS(LONGEST_RUN / LANES + 1)];
     geometry_t g; /* initialised here, it would need a built-in that Oclgrind lacks */
     g = bind_window(argument);
-    DECLARE_WORKING_MEMORY(memory, g.tiling[SLOT_WORKING_VECTORS]);
-    source += source_offset;
-    target += target_offset;
     box_t box;
     start_boxes(&g, &box, memory);
     columns_t columns = {.offsets = (WORKING index_t *)(memory + g.tiling[SLOT_OFFSETS])};
     const streaming_t streaming = streams_rows(&g, batch, target);
     writer_t writer = {
         .target = target,
+        .rows_have_one_divisor = rows_have_one_divisor(&g, &box.shape),
         .row_divisors = (WORKING divisor_t *)(memory + g.tiling[SLOT_ROW_DIVISORS]),
         .run = {.streaming = streaming, .buffered = !streaming && outgrows_cache(g, batch)},
-        .buffer = {(local target_t *)held}};
-    for (units_t units = share_of_boxes(&g, batch); units.left > 0;) {
+        .buffer = {held}};
+    while (units.left > 0) {
         move_box(&g, &box, batch, corner_of(&g, &units));
         next_unit(&units);
         read_box(&g, &box, &columns, source, batch, corner_of(&g, &units));
@@ -101,4 +100,14 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         write_box(&g, &box, &writer);
     }
     flush(&writer.buffer);
+}
+
+CPU_KERNEL pool(POOL_PARAMETERS)
+{
+    local target_tv held[BUFFER_VECTORS(LONGEST_RUN / LANES + 1)];
+    geometry_t g;
+    g = bind_window(argument);
+    DECLARE_WORKING_MEMORY(memory, g.tiling[SLOT_WORKING_VECTORS]);
+    pool_boxes(source + source_offset, target + target_offset, batch, argument,
+               share_of_boxes(&g, batch), memory, (local target_t *)held);
 }

@@ -19,7 +19,8 @@ enum {
     SLOT_BOX_PLANES = SLOT_BOX_TARGETS + AXES,
     SLOT_BOX_CHANNELS,
     SLOT_PIXEL_CHANNELS, /* the contiguous ones. geometry_t.channels counts the planes */
-    SLOT_READ_AXIS,      /* the one that is summed as the source is read, or else AXES */
+    SLOT_ROW_AXES,
+    SLOT_READ_AXIS, /* the one that is summed as the source is read, or else AXES */
     SLOT_SOURCE_IS_DENSE,
     SLOT_PREFETCHES_BOXES,
     /* Where each thing starts in working memory, in vectors. */
@@ -48,7 +49,11 @@ typedef struct {
 
 INLINE int first_row_axis(const shape_t *shape)
 {
+#ifdef CLPOOL_ROW_AXES /* a constant, even in a function that is not inlined */
+    return AXES - CLPOOL_ROW_AXES;
+#else
     return greater(lesser(AXES - shape->row_axes, AXES), 0);
+#endif
 }
 
 INLINE index_t extent_of(const shape_t *shape, int first_axis, int end_axis)

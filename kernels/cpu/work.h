@@ -11,6 +11,27 @@
 /* A loop that is unrolled, so that arrays indexed by it stay in registers. */
 #define FOR_EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
 
+/* A scalar loop that seldom runs. Vectorised, such loops can be most of a program's code. */
+#define FOR_SELDOM(index, count)                                                                  \
+    _Pragma("clang loop vectorize(disable) unroll(disable)") for (int index = 0; index < (count); \
+                                                                  index++)
+
+/* For a function whose copies are slow to compile, and gain nothing but constants. */
+#if CLPOOL_SPECIALISED
+#define INLINE_IF_SPECIALISED INLINE
+#else
+#define INLINE_IF_SPECIALISED static __attribute__((noinline))
+#endif
+
+/* The bulk of a long kernel. PoCL compiles three copies of a kernel, which can share such a
+ * function. It is not static, so that the addresses of local arrays stay in the kernel, where PoCL
+ * replaces them. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define KERNEL_BODY __attribute__((noinline))
+#else
+#define KERNEL_BODY INLINE
+#endif
+
 /* The start of a sum that will have terms. Adding to -0 changes no float, so compilers drop the
  * addition. */
 #define NOTHING ((sum_tv)(sum_t)-0.0F)

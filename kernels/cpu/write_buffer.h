@@ -28,8 +28,8 @@ typedef struct {
 
 INLINE void write_elements(const write_buffer_t *buffer, int begin, int end)
 {
-    for (int i = begin; i < end; i++)
-        buffer->target[i] = buffer->held[i];
+    FOR_SELDOM (i, end - begin)
+        buffer->target[begin + i] = buffer->held[begin + i];
 }
 
 /* Writes all but the last, partial cache line, which moves to the start of the buffer. */

@@ -72,9 +72,8 @@ START_TEST(backward_is_the_adjoint_of_forward)
         clpool_desc desc = random_layer(&r, &mode);
         memset(desc.input_strides, 0, sizeof desc.input_strides);
         memset(desc.output_strides, 0, sizeof desc.output_strides);
-        /* In the quick run the families take turns, which saves compiling. */
         for (int family = 0; family < FAMILY_COUNT; family++)
-            if (full_run() || family == (_i + 1) % FAMILY_COUNT)
+            if (is_familys_turn(family, (size_t)_i))
                 check_layer(&desc, test_families[family], &r);
     }
 }

@@ -18,7 +18,7 @@ static const clpool_profile wide_core = {.type = CL_DEVICE_TYPE_CPU,
 
 static bool has_rows_along_the_width(const selection_t *selection)
 {
-    return strstr(selection->choice.defines, "CLPOOL_ROW_AXES=1") != NULL;
+    return selection->geometry.tiling[SLOT_ROW_AXES] == 1;
 }
 
 /* A last tile that is shorter than a vector reads a whole one, and is transposed to drop the rest.

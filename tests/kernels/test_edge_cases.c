@@ -1,5 +1,5 @@
-/* Small inputs on which pooling code has gone wrong before, with answers worked out by hand. Each
- * runs under every family, and in the full run with many channels in both layouts too. */
+/* Small inputs on which pooling code has gone wrong before, with answers worked out by hand. The
+ * full run has each under every family, and with many channels in both layouts too. */
 #include "base/text.h"
 #include "reference/elements.h"
 #include "support/support.h"
@@ -228,7 +228,8 @@ static void check_case(const struct edge_case *c, const char *family, clpool_lay
 START_TEST(each_case_has_its_known_answer)
 {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        check_case(&cases[i], test_families[_i], CLPOOL_CHANNELS_FIRST, 1);
+        if (is_familys_turn(_i, i))
+            check_case(&cases[i], test_families[_i], CLPOOL_CHANNELS_FIRST, 1);
         if (!full_run())
             continue;
         check_case(&cases[i], test_families[_i], CLPOOL_CHANNELS_FIRST, 67);

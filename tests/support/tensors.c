@@ -9,6 +9,11 @@
 
 const char *const test_families[FAMILY_COUNT] = {"generic", "cpu", "gpu"};
 
+bool is_familys_turn(int family, size_t index)
+{
+    return full_run() || (index + test_seed()) % FAMILY_COUNT == (size_t)family;
+}
+
 clpool_plan_params shared_programs(const char *kernels, clpool_direction direction)
 {
     return (clpool_plan_params){

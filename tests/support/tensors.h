@@ -7,6 +7,10 @@
 #define FAMILY_COUNT 3
 extern const char *const test_families[FAMILY_COUNT];
 
+/* Whether a family meets the case with this index. All do in the full run. In the quick run they
+ * take turns, from one that the seed picks, which saves compiling. */
+bool is_familys_turn(int family, size_t index);
+
 /* Run-time binding and aligned tensors, so that suites share their programs. */
 clpool_plan_params shared_programs(const char *kernels, clpool_direction direction);
 

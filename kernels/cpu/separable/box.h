@@ -4,8 +4,6 @@
 
 #include "cpu/separable/tile.h"
 
-#define FIRST_ROW_AXIS (AXES - CLPOOL_ROW_AXES)
-
 typedef struct {
     index_t source, target; /* the offsets of its first elements */
     tile_t tiles[AXES];
@@ -29,6 +27,7 @@ INLINE void start_axis(const geometry_t *g, axis_t a, int k, box_t *box)
 INLINE void start_boxes(const geometry_t *g, box_t *box, WORKING sum_tv *memory)
 {
     box->memory = memory;
+    box->shape.row_axes = g->tiling[SLOT_ROW_AXES];
     start_axis(g, g->d, AXIS_D, box);
     start_axis(g, g->h, AXIS_H, box);
     start_axis(g, g->w, AXIS_W, box);
@@ -86,12 +85,13 @@ INLINE index_t corner_offset(const pitches_t *p, corner_t at)
  * must be contiguous, so it has all of its inner axes. It also fills a vector if it can. */
 INLINE int move_axis(const geometry_t *g, axis_t a, int k, int first, int pixel, box_t *box)
 {
-    int least_sources = k > FIRST_ROW_AXIS ? source_count(a) : 1;
-    if (k == FIRST_ROW_AXIS)
+    const int first_row = first_row_axis(&box->shape);
+    int least_sources = k > first_row ? source_count(a) : 1;
+    if (k == first_row)
         least_sources = divide_up(LANES, pixel);
     tile_t *tile = &box->tiles[k];
     const bool is_new = move_tile(a, tile, first, g->tiling[SLOT_BOX_TARGETS + k], least_sources);
-    box->has_new_rows |= is_new && k >= FIRST_ROW_AXIS;
+    box->has_new_rows |= is_new && k >= first_row;
     box->shape.extent[k] = tile->sources.count;
     return tile->sources.first;
 }
@@ -99,18 +99,17 @@ INLINE int move_axis(const geometry_t *g, axis_t a, int k, int first, int pixel,
 INLINE void move_box(const geometry_t *g, box_t *box, index_t batch, corner_t at)
 {
     const int channels = g->tiling[SLOT_BOX_CHANNELS];
-    const int row = CLPOOL_ROW_AXES > 1 ? channels * source_count(g->w) : 0;
+    const int row_axes = g->tiling[SLOT_ROW_AXES];
+    const int row = row_axes > 1 ? channels * source_count(g->w) : 0;
     box->target = corner_offset(&g->target, at);
     box->has_new_rows = false;
-    at.d =
-        move_axis(g, g->d, AXIS_D, at.d, CLPOOL_ROW_AXES > 2 ? row * source_count(g->h) : 0, box);
+    at.d = move_axis(g, g->d, AXIS_D, at.d, row_axes > 2 ? row * source_count(g->h) : 0, box);
     at.h = move_axis(g, g->h, AXIS_H, at.h, row, box);
     at.w = move_axis(g, g->w, AXIS_W, at.w, channels, box);
     box->source = corner_offset(&g->source, at);
     box->shape.planes =
         (int)min(planes_in_series(g, batch) - at.plane, (index_t)g->tiling[SLOT_BOX_PLANES]);
     box->shape.channels = channels;
-    box->shape.row_axes = CLPOOL_ROW_AXES;
     box->full = g->tiling[SLOT_SECOND_ARRAY];
     box->free = g->tiling[SLOT_FIRST_ARRAY];
 }
@@ -127,7 +126,7 @@ INLINE WORKING sum_tv *next_array(box_t *box)
 /* The extent of axis k across a box's rows, which is 1 for an axis that lies along them. */
 INLINE int rows_along(const shape_t *shape, int k)
 {
-    return k < FIRST_ROW_AXIS ? shape->extent[k] : 1;
+    return k < first_row_axis(shape) ? shape->extent[k] : 1;
 }
 
 #endif

@@ -24,9 +24,9 @@ static __attribute__((noinline)) void list_columns(pitches_t pitches, columns_t 
         for (at.h = 0; at.h < rows_along(shape, 1); at.h++)
             for (at.w = 0; at.w < rows_along(shape, 2); at.w++)
                 for (at.c = 0; at.c < shape->planes; at.c++)
-                    for (int x = 0; x < length; x += LANES)
+                    FOR_SELDOM (v, divide_up(length, LANES))
                         columns->offsets[columns->count++] =
-                            offset_at(pitches, at) + vector_start(x, length);
+                            offset_at(pitches, at) + vector_start(v * LANES, length);
     columns->adjoining = length % (CLPOOL_CHAINS * LANES) == 0 ? columns->count : 0;
     while (length >= LANES && columns->adjoining < columns->count &&
            columns->offsets[columns->adjoining] == (index_t)columns->adjoining * LANES)

@@ -57,7 +57,7 @@ INLINE int table_key(axis_t a, const tile_t *tile, int length)
 
 INLINE void fill_tables(axis_t a, tile_t *tile)
 {
-    for (int i = 0; i < tile->places.count; i++) {
+    FOR_SELDOM (i, tile->places.count) {
         const int place = tile->places.first + i;
         span_t taps = CLPOOL_BACKWARD ? axis_outputs_at(a, place) : axis_taps(a, place);
         if (CLPOOL_BACKWARD && !axis_holds_value(a, place))
@@ -65,15 +65,17 @@ INLINE void fill_tables(axis_t a, tile_t *tile)
         const int first = taps.first - tile->sources.first;
         tile->ranges[i] = (range_t){first, first + taps.count * tile->step};
     }
-    for (int i = 0; i < tile->targets.count; i++)
+    FOR_SELDOM (i, tile->targets.count)
         tile->divisors[i] = target_divisor(a, tile->targets.first + i);
-    for (int i = 0; CLPOOL_BACKWARD && i < tile->sources.count; i++)
+    FOR_SELDOM (i, CLPOOL_BACKWARD ? tile->sources.count : 0)
         tile->weights[i] = source_weight(a, tile->sources.first + i);
 }
 
 /* Moves on to the tile of `length` targets from `first`. Returns whether its tables are new. */
-INLINE bool move_tile(axis_t a, tile_t *tile, int first, int length, int least_sources)
+INLINE_IF_SPECIALISED bool move_tile(axis_t a, tile_t *tile, int first, int length,
+                                     int least_sources)
 {
+    a = bind_modes(a);
     if (tile->table_key != NO_TABLES && tile->targets.first == first)
         return false;
     tile->targets = (span_t){first, lesser(length, target_count(a) - first), 1};
@@ -87,8 +89,9 @@ INLINE bool move_tile(axis_t a, tile_t *tile, int first, int length, int least_s
     return true;
 }
 
-INLINE void start_tile(axis_t a, tile_t *tile)
+INLINE_IF_SPECIALISED void start_tile(axis_t a, tile_t *tile)
 {
+    a = bind_modes(a);
     const int reduced = a.dilation / greatest_common_divisor(a.stride, a.dilation);
     tile->axis = a;
     tile->is_identity = is_identity(a);

@@ -4,7 +4,8 @@
 
 typedef struct {
     global target_t *target;
-    WORKING divisor_t *row_divisors; /* of each element of a row */
+    bool rows_have_one_divisor;
+    WORKING divisor_t *row_divisors; /* or else, of each element of a row */
     run_t run;
     write_buffer_t buffer;
 } writer_t;
@@ -14,29 +15,30 @@ INLINE bool has_one_divisor(axis_t a)
     return axis_divisor_is_uniform(a) || weighs_sources(a);
 }
 
-INLINE bool rows_have_one_divisor(const geometry_t *g)
+INLINE bool rows_have_one_divisor(const geometry_t *g, const shape_t *shape)
 {
-    return (AXIS_D < FIRST_ROW_AXIS || has_one_divisor(g->d)) &&
-           (AXIS_H < FIRST_ROW_AXIS || has_one_divisor(g->h)) &&
-           (AXIS_W < FIRST_ROW_AXIS || has_one_divisor(g->w));
+    const int first_row = first_row_axis(shape);
+    return (AXIS_D < first_row || has_one_divisor(g->d)) &&
+           (AXIS_H < first_row || has_one_divisor(g->h)) &&
+           (AXIS_W < first_row || has_one_divisor(g->w));
 }
 
 static __attribute__((noinline)) void tabulate_row_divisors(const box_t *box,
                                                             WORKING divisor_t *divisors)
 {
     int length = box->shape.channels;
-    for (int x = 0; x < greater(length, LANES); x++)
+    FOR_SELDOM (x, greater(length, LANES))
         divisors[x] = 1;
-    for (int k = AXES - 1; k >= FIRST_ROW_AXIS; length *= box->shape.extent[k--])
+    for (int k = AXES - 1; k >= first_row_axis(&box->shape); length *= box->shape.extent[k--])
         for (int t = box->shape.extent[k] - 1; t >= 0; t--)
             for (int x = 0; x < length; x++)
                 divisors[t * length + x] = divisors[x] * box->tiles[k].divisors[t];
 }
 
 /* The factor of axis k in the divisors of a row that is at place t along it. */
-INLINE divisor_t row_divisor(const geometry_t *g, const box_t *box, axis_t a, int k, int t)
+INLINE divisor_t row_divisor(const writer_t *writer, const box_t *box, axis_t a, int k, int t)
 {
-    if (k >= FIRST_ROW_AXIS && !rows_have_one_divisor(g))
+    if (k >= first_row_axis(&box->shape) && !writer->rows_have_one_divisor)
         return 1;
     return CLPOOL_SPECIALISED && has_one_divisor(a) ? target_divisor(a, 0)
                                                     : box->tiles[k].divisors[t];
@@ -46,7 +48,7 @@ INLINE void write_vector(const geometry_t *g, const writer_t *writer, const run_
                          int first, int x, int count, divisor_t divisor)
 {
     divisor_tv divisors = divisor;
-    if (!rows_have_one_divisor(g))
+    if (!writer->rows_have_one_divisor)
         divisors *= *(const WORKING unaligned_divisor_tv *)(writer->row_divisors + first + x);
     if (!run->streaming && !run->buffered)
         prefetch_at(run->target + x + PREFETCH_DISTANCE);
@@ -77,11 +79,11 @@ INLINE void write_rows(const geometry_t *g, const box_t *box, writer_t *writer, 
         const WORKING sum_tv *sums = box->memory + box->full + at.c * vectors;
         for (at.d = 0; at.d < rows_along(&shape, AXIS_D); at.d++) {
             for (at.h = 0; at.h < rows_along(&shape, AXIS_H); at.h++) {
-                const divisor_t divisor = row_divisor(g, box, g->d, AXIS_D, at.d) *
-                                          row_divisor(g, box, g->h, AXIS_H, at.h);
+                const divisor_t divisor = row_divisor(writer, box, g->d, AXIS_D, at.d) *
+                                          row_divisor(writer, box, g->h, AXIS_H, at.h);
                 for (at.w = 0; at.w < rows_along(&shape, AXIS_W); at.w++) {
                     write_row(g, writer, run, sums, length, target + offset_at(g->target, at),
-                              divisor * row_divisor(g, box, g->w, AXIS_W, at.w));
+                              divisor * row_divisor(writer, box, g->w, AXIS_W, at.w));
                     sums += shape.planes * vectors;
                 }
             }
@@ -91,7 +93,7 @@ INLINE void write_rows(const geometry_t *g, const box_t *box, writer_t *writer, 
 
 INLINE void write_box(const geometry_t *g, const box_t *box, writer_t *writer)
 {
-    if (box->has_new_rows && !rows_have_one_divisor(g))
+    if (box->has_new_rows && !writer->rows_have_one_divisor)
         tabulate_row_divisors(box, writer->row_divisors);
     if (writer->run.buffered)
         write_rows(g, box, writer, (run_t){.buffered = true});
@@ -111,5 +113,5 @@ INLINE streaming_t streams_rows(const geometry_t *g, index_t batch, global const
                                (box[AXIS_W] | target_count(g->w)) * pixel,
                                (box[AXIS_H] | target_count(g->h)) * row,
                                (box[AXIS_D] | target_count(g->d)) * row * target_count(g->h)};
-    return should_stream(*g, batch, target, lengths[CLPOOL_ROW_AXES] | p.c);
+    return should_stream(*g, batch, target, lengths[g->tiling[SLOT_ROW_AXES]] | p.c);
 }

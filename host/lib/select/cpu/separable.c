@@ -139,13 +139,16 @@ static void describe(const layout_t *layout, const box_plan_t *plan, recipe_t *r
         slots[SLOT_BOX_TARGETS + k] = plan->box.extent[k];
     slots[SLOT_BOX_PLANES] = plan->box.planes;
     slots[SLOT_BOX_CHANNELS] = plan->box.channels;
+    slots[SLOT_ROW_AXES] = plan->box.row_axes;
     slots[SLOT_READ_AXIS] = plan->read_axis;
     slots[SLOT_SOURCE_IS_DENSE] = source_is_dense(request->problem);
     slots[SLOT_PREFETCHES_BOXES] = plan->source_bytes <= PREFETCHED_BOX_BYTES;
     for (int slot = SLOT_RANGES; slot < SLOT_WORKING_VECTORS; slot++)
         slots[slot + 1] = slots[slot] + (int)plan->vectors[slot];
-    APPEND(recipe->defines, " -DCLPOOL_ROW_AXES=%d -DCLPOOL_CHAINS=%d -DCLPOOL_LONG_SUMS=%d",
-           plan->box.row_axes, layout->chains, longest_pass(layout) > LONGEST_PLAIN_PASS);
+    if (request->specialised)
+        APPEND(recipe->defines, " -DCLPOOL_ROW_AXES=%d", plan->box.row_axes);
+    APPEND(recipe->defines, " -DCLPOOL_CHAINS=%d -DCLPOOL_LONG_SUMS=%d", layout->chains,
+           longest_pass(layout) > LONGEST_PLAIN_PASS);
     const bool is_dilated = g->d.dilation > 1 || g->h.dilation > 1 || g->w.dilation > 1;
     APPEND(recipe->defines, " -DCLPOOL_SHORT_ROWS=%d -DCLPOOL_DILATED=%d",
            !request->specialised || layout->source_row < layout->lanes,
