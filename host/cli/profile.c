@@ -156,3 +156,8 @@ clpool_profile profile_load(const char *path)
     json_decref(root);
     return profile;
 }
+
+bool profile_is_mesa(const clpool_profile *profile)
+{
+    return strcmp(profile->platform, "rusticl") == 0 || strstr(profile->name, "llvmpipe");
+}

@@ -13,4 +13,6 @@ clpool_profile profile_load(const char *path);
 /* "gpu", "cpu", "accelerator" or "other". */
 const char *device_kind(cl_device_type type);
 
+bool profile_is_mesa(const clpool_profile *profile);
+
 #endif

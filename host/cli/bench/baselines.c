@@ -1,6 +1,7 @@
 /* Setting up the launches of baselines.cl. */
 #include "cli/bench/benchmark.h"
 
+#include "cli/profile.h"
 #include "reference/reference.h"
 #include "shape.h"
 
@@ -36,8 +37,7 @@ static bool build_baselines(fixture *f, clpool_error *error)
     cl_int code;
     const char *source = (const char *)embedded_baselines_cl;
     /* Clang's hints end the process on Mesa's CPU driver. */
-    const bool hints =
-        is_on_cpu(f) && !strstr(clpool_context_device(f->context)->profile.name, "llvmpipe");
+    const bool hints = is_on_cpu(f) && !profile_is_mesa(&clpool_context_device(f->context)->profile);
     char options[64];
     snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DON_CPU=%d -DMEMORY_HINTS=%d",
              is_on_cpu(f), hints);

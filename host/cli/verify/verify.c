@@ -1,6 +1,7 @@
 /* clpool verify */
 #include "cli/device_options.h"
 #include "cli/input.h"
+#include "cli/profile.h"
 #include "cli/progress.h"
 #include "cli/report.h"
 #include "cli/verify/recorded.h"
@@ -125,12 +126,11 @@ static void sweep_variant(const replayer *r, const settings *s, size_t index,
 
 static void sweep_variants(const replayer *r, const settings *s)
 {
-    const bool is_mesa =
-        strcmp(clpool_context_device(r->context)->profile.platform, "rusticl") == 0;
+    const bool on_mesa = profile_is_mesa(&clpool_context_device(r->context)->profile);
     for (size_t i = 0; clpool_variant_name(i); i++) {
         if (!selects(r->params.kernels, clpool_variant_name(i)))
             continue;
-        if (is_mesa && !r->params.kernels && selects("fpga", clpool_variant_name(i))) {
+        if (on_mesa && !r->params.kernels && selects("fpga", clpool_variant_name(i))) {
             fprintf(stderr,
                     "%s: skipped, as Mesa takes minutes to compile it; --kernels fpga checks it\n",
                     clpool_variant_name(i));
