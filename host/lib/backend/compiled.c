@@ -16,9 +16,16 @@
 /* What a fast core copies within its own cache. */
 #define CACHED_BYTES_PER_SECOND 200e9
 
+/* The arguments that are not memory. */
+typedef struct {
+    cl_long source_offset, target_offset, batch;
+    geometry_t geometry;
+} numbers_t;
+
 typedef struct {
     selection_t selection;
     cl_kernel kernels[MAX_PASSES];
+    numbers_t numbers[MAX_PASSES]; /* that each kernel holds, or zeros, which no geometry is */
     bool lacks_int64;
 } compiled_t;
 
@@ -38,35 +45,48 @@ static size_t pack_for_32_bits(geometry_t *g)
     return sizeof *g - sizeof pitches + sizeof narrow;
 }
 
-/* In the order of POOL_PARAMETERS. A 32-bit index is the first half of a little-endian cl_long. */
-static clpool_status set_arguments(const compiled_t *compiled, cl_kernel kernel,
-                                   const launch_t *launch, clpool_error *error)
+/* In the order of POOL_PARAMETERS. A 32-bit index is the first half of a little-endian cl_long.
+ *
+ * Numbers that the kernel already holds are not set again, which shows in a small layer's time.
+ * Memory always is, since a new buffer may get the handle of one that was released. */
+static clpool_status set_arguments(compiled_t *compiled, int index, const launch_t *launch,
+                                   clpool_error *error)
 {
-    geometry_t geometry = compiled->selection.geometry;
+    numbers_t numbers = {launch->source_offset, launch->target_offset, launch->batch,
+                         compiled->selection.geometry};
     if (launch->part)
-        memcpy(geometry.tiling, launch->part, sizeof *launch->part);
+        memcpy(numbers.geometry.tiling, launch->part, sizeof *launch->part);
     const size_t index_bytes = compiled->lacks_int64 ? sizeof(cl_int) : sizeof(cl_long);
+    const size_t geometry_bytes =
+        compiled->lacks_int64 ? pack_for_32_bits(&numbers.geometry) : sizeof numbers.geometry;
+    const bool are_held = memcmp(&numbers, &compiled->numbers[index], sizeof numbers) == 0;
     const struct {
         size_t size;
         const void *value, *address;
+        bool is_held;
     } arguments[] = {
-        {sizeof(cl_mem), &launch->source, launch->source_address},
-        {index_bytes, &launch->source_offset, NULL},
-        {sizeof(cl_mem), &launch->target, launch->target_address},
-        {index_bytes, &launch->target_offset, NULL},
-        {sizeof(cl_mem), &launch->scratch, NULL},
-        {index_bytes, &launch->batch, NULL},
-        {compiled->lacks_int64 ? pack_for_32_bits(&geometry) : sizeof geometry, &geometry, NULL},
+        {sizeof(cl_mem), &launch->source, launch->source_address, false},
+        {index_bytes, &numbers.source_offset, NULL, are_held},
+        {sizeof(cl_mem), &launch->target, launch->target_address, false},
+        {index_bytes, &numbers.target_offset, NULL, are_held},
+        {sizeof(cl_mem), &launch->scratch, NULL, false},
+        {index_bytes, &numbers.batch, NULL, are_held},
+        {geometry_bytes, &numbers.geometry, NULL, are_held},
     };
-    for (cl_uint i = 0; i < COUNT_OF(arguments); i++)
-        TRY(arguments[i].address
-                ? check_cl(launch->set_pointer(kernel, i, arguments[i].address),
-                           "clSetKernelArgMemPointerINTEL", error)
-                : CALL_CL(error, clSetKernelArg, kernel, i, arguments[i].size, arguments[i].value));
+    cl_kernel kernel = compiled->kernels[index];
+    compiled->numbers[index] = (numbers_t){0}; /* in case only some are set */
+    for (cl_uint i = 0; i < COUNT_OF(arguments); i++) {
+        if (arguments[i].address)
+            TRY(check_cl(launch->set_pointer(kernel, i, arguments[i].address),
+                         "clSetKernelArgMemPointerINTEL", error));
+        else if (!arguments[i].is_held)
+            TRY(CALL_CL(error, clSetKernelArg, kernel, i, arguments[i].size, arguments[i].value));
+    }
+    compiled->numbers[index] = numbers;
     return CLPOOL_OK;
 }
 
-static clpool_status enqueue_pass(const compiled_t *compiled, int index, int64_t work_items,
+static clpool_status enqueue_pass(compiled_t *compiled, int index, int64_t work_items,
                                   const launch_t *launch, clpool_error *error)
 {
     if ((uint64_t)work_items > (compiled->lacks_int64 ? UINT32_MAX : SIZE_MAX))
@@ -74,7 +94,7 @@ static clpool_status enqueue_pass(const compiled_t *compiled, int index, int64_t
                            work_items);
     cl_kernel kernel = compiled->kernels[index];
     const size_t group_size = (size_t)compiled->selection.recipe.passes[index].group_size;
-    TRY(set_arguments(compiled, kernel, launch, error));
+    TRY(set_arguments(compiled, index, launch, error));
     return CALL_CL(error, clEnqueueNDRangeKernel, launch->queue, kernel, 1, NULL,
                    &(size_t){(size_t)work_items}, &group_size, launch->wait_count,
                    launch->wait_list, launch->event);
@@ -83,7 +103,7 @@ static clpool_status enqueue_pass(const compiled_t *compiled, int index, int64_t
 static clpool_status launch_pass(const executable_t *executable, int index, const launch_t *launch,
                                  clpool_error *error)
 {
-    const compiled_t *compiled = executable->state;
+    compiled_t *compiled = executable->state;
     const recipe_t *recipe = &compiled->selection.recipe;
     const int64_t work_items = pass_work_items(&recipe->passes[index], launch->batch);
     if (!recipe->needs_zeroed_scratch || launch->scratch_is_reused)
@@ -105,7 +125,7 @@ static clpool_status launch_pass(const executable_t *executable, int index, cons
     return status;
 }
 
-static clpool_status launch_idle(const compiled_t *compiled, const launch_t *idle, int64_t batch,
+static clpool_status launch_idle(compiled_t *compiled, const launch_t *idle, int64_t batch,
                                  clpool_error *error)
 {
     for (int i = 0; i < MAX_PASSES && compiled->selection.recipe.passes[i].kernel; i++) {
@@ -130,7 +150,7 @@ static clpool_status create_stand_in(const programs_t *programs, clpool_packing 
 }
 
 /* Some drivers finish compiling at a kernel's first launch, so that is made here, on no data. */
-static clpool_status warm_up(const compiled_t *compiled, const programs_t *programs,
+static clpool_status warm_up(compiled_t *compiled, const programs_t *programs,
                              const problem_t *problem, clpool_error *error)
 {
     launch_t idle = {.queue = programs->private_queue};
@@ -171,6 +191,7 @@ static void release_kernels(compiled_t *compiled)
         if (compiled->kernels[i])
             clReleaseKernel(compiled->kernels[i]);
         compiled->kernels[i] = NULL;
+        compiled->numbers[i] = (numbers_t){0};
     }
 }
 

@@ -59,14 +59,20 @@ static clpool_status launch_on_own_scratch(clpool_plan *plan, const executable_t
     return CLPOOL_OK;
 }
 
+/* A command whose state cannot be read is taken not to have ended. */
+static cl_int event_state(cl_event event)
+{
+    cl_int state;
+    const cl_int code =
+        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return code == CL_SUCCESS ? state : CL_QUEUED;
+}
+
 /* Work that has ended orders nothing. If it failed, waiting on it would fail all later work. */
 static void forget_finished_scratch_use(clpool_plan *plan)
 {
-    cl_int state;
-    if (plan->scratch_free &&
-        clGetEventInfo(plan->scratch_free, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                       NULL) == CL_SUCCESS &&
-        state <= CL_COMPLETE) {
+    const cl_int state = plan->scratch_free ? event_state(plan->scratch_free) : CL_QUEUED;
+    if (state <= CL_COMPLETE) {
         clReleaseEvent(plan->scratch_free);
         plan->scratch_free = NULL;
         plan->scratch_user = state == CL_COMPLETE ? plan->scratch_user : NULL;
@@ -96,14 +102,6 @@ clpool_status launch_plan(clpool_plan *plan, const executable_t *executable, lau
     return launch_in_turn(plan, executable, &launch, NULL, error);
 }
 
-static cl_int event_state(cl_event event)
-{
-    cl_int state;
-    const cl_int code =
-        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    return code == CL_SUCCESS ? state : code;
-}
-
 /* Only an event tells of a command that failed after it was enqueued, and PoCL's clWaitForEvents()
  * does not always pass that on. */
 clpool_status finish_commands(cl_command_queue queue, const cl_event *events, cl_uint count,
@@ -127,6 +125,12 @@ static bool ends_while_polled(cl_command_queue queue, cl_event event)
             state = event_state(event);
     }
     return state == CL_COMPLETE;
+}
+
+/* On Intel's runtime, this returns about half a microsecond sooner than clFinish(). */
+static bool ends_while_awaited(cl_event event)
+{
+    return clWaitForEvents(1, &event) == CL_SUCCESS && event_state(event) == CL_COMPLETE;
 }
 
 static void learn_slowdown(clpool_plan *plan, double taken_over_expected)
@@ -163,10 +167,10 @@ clpool_status launch_and_wait(clpool_plan *plan, const executable_t *executable,
         return status;
     }
 
-    /* Intel's runtime puts a thread that is in clFinish() to work, which beats polling. */
+    /* Intel's runtime puts a waiting thread to work, which beats polling. */
     const bool polls = launch.queue == immediate || (!context->shortcuts.immediate_queue &&
                                                      alone > 0 && shared < WAKING_SECONDS);
-    if (!polls || !ends_while_polled(launch.queue, done))
+    if (!(polls && ends_while_polled(launch.queue, done)) && !ends_while_awaited(done))
         status = finish_commands(launch.queue, &done, 1, error);
     clReleaseEvent(done);
     return status;
