@@ -102,23 +102,15 @@ INLINE sum_tv window_sum(flat_axis_t a, fraction_tv places, const sum_tv *taps)
     return sum;
 }
 
-/* The target_divisor() of each lane. */
-INLINE sum_tv axis_divisors(flat_axis_t a, fraction_tv places)
+/* `each` times the target_divisor() of each lane. Counting taps shares the masks of their sum. */
+INLINE sum_tv axis_divisors(flat_axis_t a, fraction_tv places, sum_tv each)
 {
-    const int before = a.axis.pad_begin;
-    const int after = a.axis.window - 1 - before;
-    sum_tv divisors = whole_window_divisor(a.axis);
-    if (CLPOOL_DIVISOR_MODE != DIVISOR_EXCLUDE_PAD)
-        return divisors;
-    FOR_EACH (i, before)
-        divisors = has_neighbour(a, places, i - before)
-                       ? divisors
-                       : (sum_tv)target_divisor(a.axis, before - 1 - i);
-    FOR_EACH (i, after)
-        divisors = has_neighbour(a, places, after - i)
-                       ? divisors
-                       : (sum_tv)target_divisor(a.axis, a.axis.size - after + i);
-    return divisors;
+    if (CLPOOL_DIVISOR_MODE != DIVISOR_EXCLUDE_PAD || axis_has_real_padding(a.axis))
+        return each * whole_window_divisor(a.axis);
+    sum_tv taps[MOST_TAPS];
+    FOR_EACH (i, a.axis.window)
+        taps[i] = each;
+    return window_sum(a, places, taps);
 }
 
 INLINE sum_tv input_at(geometry_t g, const arrays_t *arrays, index_t x, bool guarded)
@@ -161,7 +153,7 @@ INLINE sum_tv column_sums(geometry_t g, const arrays_t *arrays, index_t x, const
 
 INLINE sum_tv column_divisors(geometry_t g, place_t place)
 {
-    return axis_divisors(DEPTH_OF(g), place.d) * axis_divisors(HEIGHT_OF(g), place.h);
+    return axis_divisors(HEIGHT_OF(g), place.h, axis_divisors(DEPTH_OF(g), place.d, 1));
 }
 
 INLINE target_tv means_at(geometry_t g, neighbours_t sums, sum_tv divisors, place_t place)
@@ -170,7 +162,7 @@ INLINE target_tv means_at(geometry_t g, neighbours_t sums, sum_tv divisors, plac
     FOR_EACH (k, g.w.window)
         columns[k] = shifted(sums, tap_distance(WIDTH_OF(g), k));
     return finishv(window_sum(WIDTH_OF(g), place.w, columns),
-                   divisors * axis_divisors(WIDTH_OF(g), place.w), g.scaling);
+                   axis_divisors(WIDTH_OF(g), place.w, divisors), g.scaling);
 }
 
 /* Writes outputs [x, end). Only a `guarded` chunk checks its loads and stores against the ends of
