@@ -38,15 +38,21 @@ INLINE void add_tap(geometry_t g, global const source_t *image, taps_t taps, int
     const int h = tap_source(g.h, taps.h, j);
     const int w = tap_source(g.w, taps.w, k);
     const sum_t weight = source_weight(g.d, d) * source_weight(g.h, h) * source_weight(g.w, w);
-    const bool is_new = is_first_use(g.d, taps.d, i) && is_first_use(g.h, taps.h, j) &&
-                        is_first_use(g.w, taps.w, k);
     global const source_t *tap = image + d * g.source.d + h * g.source.h + w * g.source.w;
-    FOR_EACH (v, CLPOOL_VECTORS) {
-        global const source_t *from = tap + channel_of(g, first, v);
-        if (is_new && v * LANES % CACHE_LINE_SOURCES == 0)
-            prefetch_at(from + PREFETCH_DISTANCE);
-        sums[v] += load_sumv(from, g.scaling) * weight;
-    }
+    FOR_EACH (v, CLPOOL_VECTORS)
+        sums[v] += load_sumv(tap + channel_of(g, first, v), g.scaling) * weight;
+}
+
+INLINE void prefetch_block(geometry_t g, global const source_t *image, taps_t taps, int first)
+{
+    for (int i = first_new_tap(g.d, taps.d); i < taps.d.count; i++)
+        for (int j = first_new_tap(g.h, taps.h); j < taps.h.count; j++)
+            for (int k = first_new_tap(g.w, taps.w); k < taps.w.count; k++)
+                FOR_EACH (v, CLPOOL_VECTORS)
+                    if (v * LANES % CACHE_LINE_SOURCES == 0)
+                        prefetch_at(image + row_offset(g, taps, i, j) +
+                                    tap_source(g.w, taps.w, k) * g.source.w +
+                                    channel_of(g, first, v) + PREFETCH_DISTANCE);
 }
 
 INLINE void write_block(geometry_t g, pixel_t pixel, int first, const sum_tv *sums,
@@ -63,6 +69,7 @@ INLINE void pool_pixel(geometry_t g, pixel_t pixel, taps_t taps)
         sum_tv sums[CLPOOL_VECTORS];
         FOR_EACH (v, CLPOOL_VECTORS)
             sums[v] = 0;
+        prefetch_block(g, pixel.image, taps, first);
         for (int i = 0; i < taps.d.count; i++)
             for (int j = 0; j < taps.h.count; j++)
                 for (int k = 0; k < taps.w.count; k++)

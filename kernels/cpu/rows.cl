@@ -70,17 +70,15 @@ INLINE index_t vector_distance(geometry_t g, const row_t *row, int i, int x)
 
 INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x, bool prefetches)
 {
+    const taps_t taps = row->taps;
+    for (int i = first_new_tap(g.d, taps.d); prefetches && i < taps.d.count; i++)
+        for (int j = first_new_tap(g.h, taps.h); j < taps.h.count; j++)
+            prefetch_at(row->source + row_offset(g, taps, i, j) + x +
+                        vector_distance(g, row, j - (taps.h.count - g.h.stride), x));
     sum_tv sum = NOTHING;
-    for (int i = 0; i < row->taps.d.count; i++) {
-        for (int j = 0; j < row->taps.h.count; j++) {
-            global const source_t *from = row->source + row_offset(g, row->taps, i, j) + x;
-            if (prefetches && is_first_use(g.d, row->taps.d, i) &&
-                is_first_use(g.h, row->taps.h, j))
-                prefetch_at(from +
-                            vector_distance(g, row, j - (row->taps.h.count - g.h.stride), x));
-            sum += load_sumv(from, g.scaling);
-        }
-    }
+    for (int i = 0; i < taps.d.count; i++)
+        for (int j = 0; j < taps.h.count; j++)
+            sum += load_sumv(row->source + row_offset(g, taps, i, j) + x, g.scaling);
     return sum;
 }
 

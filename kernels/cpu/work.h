@@ -170,12 +170,14 @@ INLINE span_t taps_of(axis_t a, int t)
     return taps;
 }
 
-/* Whether no earlier target has read tap i, so that what follows it is not yet in cache. */
-INLINE bool is_first_use(axis_t a, span_t taps, int i)
+/* The first tap that no earlier target has read, so that what follows it is not yet in cache.
+ * Prefetch in a loop of its own from there: Intel's compiler threads a test of each tap through the
+ * loop over taps, which it then fails to unroll. */
+INLINE int first_new_tap(axis_t a, span_t taps)
 {
-    if (CLPOOL_BACKWARD)
-        return i == taps.count - 1;
-    return a.adaptive || a.outputs == 1 || a.window <= a.stride || i >= taps.count - a.stride;
+    if (!CLPOOL_BACKWARD && (a.adaptive || a.outputs == 1 || a.window <= a.stride))
+        return 0;
+    return greater(taps.count - (CLPOOL_BACKWARD ? 1 : a.stride), 0);
 }
 
 INLINE int tap_source(axis_t a, span_t taps, int i)
