@@ -122,10 +122,15 @@ INLINE mask_tv first_lanes(int count)
     return AS_UNSIGNED(LANE_NUMBERS) < (PASTE(u, MASK))count;
 }
 
-/* Leaving a lane out, rather than weighting it by 0, keeps a NaN in its own windows. */
+/* Leaving a lane out, rather than weighting it by 0, keeps a NaN in its own windows. Oclgrind gets
+ * ?: wrong where the term is an integer 1, and Intel's select() is slower. */
 INLINE sum_tv add_where(sum_tv sum, sum_tv term, mask_tv wanted)
 {
+#if CLPOOL_NATIVE_CPU
     return wanted ? sum + term : sum;
+#else
+    return select(sum, sum + term, wanted);
+#endif
 }
 
 /* Where the vector that is due at x starts, in a run of `length`. The last overlaps the one before,
