@@ -17,35 +17,23 @@
 #include "cpu/separable/transpose.h"
 #include "cpu/separable/write.h"
 
-#define FOLDS           \
-    (CLPOOL_BACKWARD && \
-     (CLPOOL_PADDING_MODE == PADDING_REPLICATE || CLPOOL_PADDING_MODE == PADDING_REFLECT))
-
-INLINE void run_pass(box_t *box, int k, bool folds)
+/* Sums the array along axis k. Out of line, one copy serves all axes. */
+static __attribute__((noinline)) void sum_array(box_t *box, int k)
 {
     const tile_t tile = box->tiles[k];
     const index_t pitch = axis_pitch(&box->shape, k, LANES);
     reader_t reader = {
         .columns = pitch, .adjoining = pitch, .pitch = pitch, .sums = box->memory + box->full};
     WORKING sum_tv *to = next_array(box);
-    for (index_t i = axis_repeats(&box->shape, k); i > 0; i--) {
-        if (folds)
-            fold_axis(&reader, &tile, to);
-        else
-            sum_axis(&reader, &tile, to);
-        reader.sums += (folds ? tile.places.count : tile.sources.count) * pitch;
-        to += (folds ? tile.targets.count : tile.places.count) * pitch;
+    for (index_t left = axis_repeats(&box->shape, k), runs = 0; left > 0; left -= runs) {
+        runs = runs_together(pitch, left, CLPOOL_CHAINS);
+        reader.run_pitch = runs > 1 ? tile.sources.count * pitch : 0;
+        sum_axis(&reader, &tile, to);
+        if (other_places(&tile) > 0)
+            fold_axis(pitch, runs > 1, &box->tiles[k], to);
+        reader.sums += runs * tile.sources.count * pitch;
+        to += runs * tile.targets.count * pitch;
     }
-}
-
-/* Takes the array on to the targets of axis k. Out of line, one copy serves all axes. */
-static __attribute__((noinline)) void sum_array(box_t *box, int k, bool was_summed_in_reading)
-{
-    if (!was_summed_in_reading)
-        run_pass(box, k, false);
-    if (FOLDS && box->tiles[k].places.count > box->tiles[k].targets.count)
-        run_pass(box, k, true);
-    box->shape.extent[k] = box->tiles[k].targets.count;
 }
 
 INLINE bool needs_pass(const box_t *box, int k)
@@ -67,8 +55,9 @@ INLINE void sum_box(box_t *box, int read_axis)
         if (transposes && k == first_row)
             transpose(sources, (int)count_rows(&box->shape), (int)row_length(&box->shape),
                       next_array(box));
-        if (k == read_axis || needs_pass(box, k))
-            sum_array(box, k, k == read_axis);
+        if (k != read_axis && needs_pass(box, k))
+            sum_array(box, k);
+        box->shape.extent[k] = box->tiles[k].targets.count;
         const WORKING sum_tv *sums = box->memory + box->full;
         if (transposes && k == AXES - 1)
             transpose(sums, (int)row_length(&box->shape), (int)count_rows(&box->shape),

@@ -91,6 +91,12 @@ INLINE index_t axis_repeats(const shape_t *shape, int k)
     return extent_of(shape, k >= end ? end : 0, k);
 }
 
+/* How many of those runs a pass takes at once. Several give chains where columns are too few. */
+INLINE int runs_together(index_t pitch, index_t runs, int chains)
+{
+    return pitch < chains && pitch % FEW_CHAINS != 0 && runs >= FEW_CHAINS ? FEW_CHAINS : 1;
+}
+
 /* Whether each image's planes go on where the last one's left off. */
 INLINE int images_adjoin(const geometry_t *g)
 {

@@ -9,6 +9,8 @@ typedef struct {
     index_t adjoining; /* the leading columns that can be read CLPOOL_CHAINS at a time, as a run */
     index_t pitch;     /* from one place to the next */
     const WORKING sum_tv *sums;
+    /* If this is not 0, the chains are one column of FEW_CHAINS runs, which lie so far apart. */
+    index_t run_pitch;
     global const source_t *source;
     const WORKING index_t *offsets; /* of each column, in the source */
     index_t prefetch_distance;
@@ -41,25 +43,26 @@ INLINE bool guards_loads(const reader_t *reader)
     return CLPOOL_SHORT_ROWS && reader->short_row > 0;
 }
 
-/* Runs a statement for all columns, `count` at a time for as long as that many are before `end`. */
-#define FOR_CHAINS_OF(count, end, reader, statement)                         \
-    _Pragma("unroll 1") for (; column + (count) <= (end); column += (count)) \
+/* Runs a statement for `count` chains in `width` columns, while that many are before `end`. */
+#define FOR_CHAINS_OF(count, width, end, reader, statement)                  \
+    _Pragma("unroll 1") for (; column + (width) <= (end); column += (width)) \
     {                                                                        \
         start_chains(&chains, reader, column, count);                        \
         statement;                                                           \
     }
 
 /* The statement sees `chains`, and the first of their columns as `column`. */
-#define FOR_ALL_CHAINS(reader, statement)                                                          \
-    do {                                                                                           \
-        cascade_tv cascades[CLPOOL_CHAINS];                                                        \
-        chains_t chains;                                                                           \
-        chains.cascades = cascades;                                                                \
-        index_t column = 0;                                                                        \
-        if (CLPOOL_CHAINS > FEW_CHAINS)                                                            \
-            FOR_CHAINS_OF(CLPOOL_CHAINS, (reader)->adjoining, reader, statement)                   \
-        FOR_CHAINS_OF(FEW_CHAINS, guards_loads(reader) ? 0 : (reader)->columns, reader, statement) \
-        FOR_CHAINS_OF(1, (reader)->columns, reader, statement)                                     \
+#define FOR_ALL_CHAINS(reader, statement)                                                       \
+    do {                                                                                        \
+        cascade_tv cascades[CLPOOL_CHAINS];                                                     \
+        chains_t chains;                                                                        \
+        chains.cascades = cascades;                                                             \
+        index_t column = 0;                                                                     \
+        if (CLPOOL_CHAINS > FEW_CHAINS)                                                         \
+            FOR_CHAINS_OF(CLPOOL_CHAINS, CLPOOL_CHAINS, (reader)->adjoining, reader, statement) \
+        FOR_CHAINS_OF(FEW_CHAINS, (reader)->run_pitch ? 1 : FEW_CHAINS,                         \
+                      guards_loads(reader) ? 0 : (reader)->columns, reader, statement)          \
+        FOR_CHAINS_OF(1, 1, (reader)->columns, reader, statement)                               \
     } while (0)
 
 INLINE void clear_chains(chains_t *chains)
@@ -74,10 +77,16 @@ INLINE sum_tv chain_sum(const chains_t *chains, int c)
     return CLPOOL_LONG_SUMS ? chains->earlier[c] + chains->recent[c] : chains->recent[c];
 }
 
-INLINE void store_chains(const chains_t *chains, WORKING sum_tv *to)
+/* From one chain's vector to the next's, in an array whose runs are `run_pitch` apart. */
+INLINE index_t chain_pitch(const chains_t *chains, const reader_t *reader, index_t run_pitch)
+{
+    return chains->count == FEW_CHAINS && reader->run_pitch ? run_pitch : 1;
+}
+
+INLINE void store_chains(const chains_t *chains, WORKING sum_tv *to, index_t pitch, bool adds)
 {
     FOR_EACH (c, chains->count)
-        to[c] = chain_sum(chains, c);
+        to[c * pitch] = (adds ? to[c * pitch] : NOTHING) + chain_sum(chains, c);
 }
 
 INLINE sum_tv read_source(const chains_t *chains, const reader_t *reader, int c, index_t offset)
@@ -104,9 +113,10 @@ static __attribute__((noinline)) sum_tv carry(cascade_tv *cascade, sum_tv recent
 INLINE void add_term(chains_t *chains, const reader_t *reader, index_t place, sum_t weight)
 {
     const index_t offset = place * reader->pitch;
+    const index_t pitch = chain_pitch(chains, reader, reader->run_pitch);
     FOR_EACH (c, chains->count)
         chains->recent[c] += weight * (reader->is_source ? read_source(chains, reader, c, offset)
-                                                         : chains->sums[offset + c]);
+                                                         : chains->sums[offset + c * pitch]);
     if (!CLPOOL_LONG_SUMS || ++chains->terms % CASCADE_BLOCK != 0)
         return;
     FOR_EACH (c, chains->count) {

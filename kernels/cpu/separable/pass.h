@@ -32,105 +32,107 @@ INLINE index_t add_sources(chains_t *chains, const reader_t *reader, const tile_
     return position;
 }
 
-/* The places from `first` to `last`. Those before `unshared` start before the pivot. */
-typedef struct {
-    index_t first, unshared, last;
-} group_t;
-
-/* An empty range is a group by itself. */
-INLINE group_t group_from(const tile_t *tile, index_t first)
+/* The places that are not targets are kept after the targets of all the runs that are summed
+ * together, until they are folded. The next runs then overwrite them. */
+INLINE index_t first_copy(const reader_t *reader, const tile_t *tile)
 {
-    const range_t leader = tile->ranges[first];
-    group_t group = {first, first, first};
-    for (index_t i = first + period_of(tile); leader.first < leader.end && i < tile->places.count;
-         i += period_of(tile)) {
-        const range_t next = tile->ranges[i];
-        if (next.first >= lesser(leader.end, next.end))
-            break;
-        group.unshared = next.first > tile->ranges[group.last].first ? i : group.unshared;
-        group.last = i;
-    }
-    return group;
+    return (reader->run_pitch ? FEW_CHAINS : 1) * reader->columns * tile->targets.count;
 }
 
-INLINE void sum_group(chains_t *chains, const reader_t *reader, const tile_t *tile, group_t group,
+INLINE void store_place(const chains_t *chains, const reader_t *reader, const tile_t *tile,
+                        index_t place, WORKING sum_tv *to, bool adds)
+{
+    index_t run = tile->targets.count;
+    index_t index = place - leading_places(tile);
+    if (FOLDS && (index < 0 || index >= run)) {
+        to += first_copy(reader, tile);
+        index = index < 0 ? place : place - run;
+        run = other_places(tile);
+    }
+    store_chains(chains, to + index * reader->columns,
+                 chain_pitch(chains, reader, run * reader->columns), adds);
+}
+
+INLINE void sum_group(chains_t *chains, const reader_t *reader, const tile_t *tile, index_t first,
                       WORKING sum_tv *to)
 {
+    const range_t leader = tile->ranges[first];
     const index_t period = period_of(tile);
-    const index_t pivot = tile->ranges[group.last].first;
+    const index_t pivot = tile->ranges[leader.last].first;
     index_t position = pivot;
     clear_chains(chains);
 #pragma unroll 1
-    for (index_t i = group.unshared - period; i >= group.first; i -= period) {
+    for (index_t i = leader.unshared - period; i >= first; i -= period) {
 #pragma unroll 1
         for (const index_t start = tile->ranges[i].first; position > start;)
             add_source(chains, reader, tile, position -= step_of(tile));
-        store_chains(chains, to + i * reader->columns);
+        store_place(chains, reader, tile, i, to, false);
     }
     position = pivot;
     clear_chains(chains);
 #pragma unroll 1
-    for (index_t i = group.first; i < group.unshared; i += period) {
+    for (index_t i = first; i < leader.unshared; i += period) {
         position = add_sources(chains, reader, tile, position, tile->ranges[i].end);
-        FOR_EACH (c, chains->count)
-            to[i * reader->columns + c] += chain_sum(chains, c);
+        store_place(chains, reader, tile, i, to, true);
     }
 #pragma unroll 1
-    for (index_t i = group.unshared; i <= group.last; i += period) {
+    for (index_t i = leader.unshared; i <= leader.last; i += period) {
         position = add_sources(chains, reader, tile, position, tile->ranges[i].end);
-        store_chains(chains, to + i * reader->columns);
+        store_place(chains, reader, tile, i, to, false);
     }
 }
 
 /* Sums [the tile's sources][columns] into [its places][columns]. */
 INLINE void sum_axis(const reader_t *reader, const tile_t *tile, WORKING sum_tv *to)
 {
-    for (int phase = 0; phase < lesser(period_of(tile), tile->places.count); phase++) {
-        for (index_t first = phase; first < tile->places.count;) {
-            const group_t group = group_from(tile, first);
-            FOR_ALL_CHAINS(reader, sum_group(&chains, reader, tile, group, to + column));
-            first = group.last + period_of(tile);
-        }
-    }
+    for (int phase = 0; phase < lesser(period_of(tile), tile->places.count); phase++)
+        for (index_t first = phase; first < tile->places.count;
+             first = tile->ranges[first].last + period_of(tile))
+            FOR_ALL_CHAINS(reader, sum_group(&chains, reader, tile, first, to + column));
 }
 
-INLINE void add_places(chains_t *chains, const reader_t *reader, span_t places)
+INLINE void add_places(chains_t *chains, const reader_t *reader, span_t places, WORKING sum_tv *to,
+                       index_t run_pitch, bool adds)
 {
+    clear_chains(chains);
 #pragma unroll 1
     for (int i = 0; i < places.count; i++)
         add_term(chains, reader, places.first + i, 1);
+    store_chains(chains, to, chain_pitch(chains, reader, run_pitch), adds);
 }
 
-/* Adds up a place and its copies in the padding. */
-INLINE void fold_place(chains_t *chains, const reader_t *reader, int place, span_t before,
-                       span_t after, WORKING sum_tv *to)
+/* After sum_axis(), adds to each target its copies in the padding. */
+static __attribute__((noinline)) void fold_axis(index_t columns, bool has_runs, const tile_t *tile,
+                                                WORKING sum_tv *to)
 {
-    clear_chains(chains);
-    add_term(chains, reader, place, 1);
-    add_places(chains, reader, before);
-    add_places(chains, reader, after);
-    store_chains(chains, to);
-}
-
-/* Sums [the tile's places][columns] into [its targets][columns]. */
-INLINE void fold_axis(const reader_t *reader, const tile_t *tile, WORKING sum_tv *to)
-{
-    axis_t a = tile->axis;
-    a.padding_mode = CLPOOL_PADDING_MODE;
-    for (int t = 0; t < tile->targets.count; t++, to += reader->columns) {
-        const span_t input = {tile->targets.first + t - a.crop_begin, 1, 1};
-        span_t before = copies_before(a, input);
-        span_t after = copies_after(a, input);
-        before.first -= tile->places.first;
-        after.first -= tile->places.first;
-        FOR_ALL_CHAINS(reader, fold_place(&chains, reader, input.first - tile->places.first, before,
-                                          after, to + column));
+    const axis_t a = bind_modes(tile->axis);
+    const int targets = tile->targets.count;
+    const int first = tile->targets.first - a.crop_begin;
+    reader_t reader = {.columns = columns,
+                       .adjoining = columns,
+                       .pitch = columns,
+                       .run_pitch = has_runs ? other_places(tile) * columns : 0};
+    reader.sums = to + first_copy(&reader, tile);
+#pragma unroll 1
+    for (int is_after = 0; is_after < 2; is_after++) {
+        const int reach =
+            a.padding_mode == PADDING_REFLECT ? (is_after ? a.pad_end : a.pad_begin) : 0;
+        const int lowest = is_after ? a.size - 1 - reach : 0;
+        for (int i = greater(lowest, first); i < lesser(lowest + reach + 1, first + targets); i++) {
+            const span_t input = {i, 1, 1};
+            span_t copies = is_after ? copies_after(a, input) : copies_before(a, input);
+            copies.first -= tile->places.first + (is_after ? targets : 0);
+            WORKING sum_tv *target = to + (i - first) * columns;
+            if (copies.count > 0)
+                FOR_ALL_CHAINS(&reader, add_places(&chains, &reader, copies, target + column,
+                                                   targets * columns, true));
+        }
     }
 }
 
 /* For a box that has no pass to read it. */
 INLINE void copy_columns(const reader_t *reader, WORKING sum_tv *to)
 {
-    const span_t none = {0};
-    FOR_ALL_CHAINS(reader, fold_place(&chains, reader, 0, none, none, to + column));
+    const span_t only = {0, 1, 1};
+    FOR_ALL_CHAINS(reader, add_places(&chains, reader, only, to + column, 0, false));
 }

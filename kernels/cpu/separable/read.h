@@ -75,7 +75,10 @@ INLINE void read_box(const geometry_t *g, box_t *box, columns_t *columns,
         .scaling = g->scaling};
     if (k < AXES) {
         const tile_t tile = box->tiles[k];
-        sum_axis(&reader, &tile, next_array(box));
+        WORKING sum_tv *to = next_array(box);
+        sum_axis(&reader, &tile, to);
+        if (other_places(&tile) > 0)
+            fold_axis(reader.columns, false, &box->tiles[k], to);
     } else {
         copy_columns(&reader, next_array(box));
     }

@@ -4,9 +4,16 @@
 #include "cpu/separable.h"
 #include "cpu/working.h"
 
-/* The sources of a place: every few from `first` on, up to but not including `end`. */
+#define FOLDS           \
+    (CLPOOL_BACKWARD && \
+     (CLPOOL_PADDING_MODE == PADDING_REPLICATE || CLPOOL_PADDING_MODE == PADDING_REFLECT))
+
+/* The sources of a place: every few from `first` on, up to but not including `end`. If the place
+ * leads a group (see pass.h), that ends at place `last`, and those of its places that are before
+ * `unshared` start before the pivot. */
 typedef struct {
     int first, end;
+    int unshared, last;
 } range_t;
 
 typedef struct {
@@ -34,6 +41,17 @@ INLINE int period_of(const tile_t *tile)
     return CLPOOL_DILATED ? tile->period : 1;
 }
 
+INLINE int leading_places(const tile_t *tile)
+{
+    return FOLDS ? tile->targets.first - tile->axis.crop_begin - tile->places.first : 0;
+}
+
+/* The places that are not targets. */
+INLINE int other_places(const tile_t *tile)
+{
+    return FOLDS ? tile->places.count - tile->targets.count : 0;
+}
+
 /* The sources that some places read, and their neighbours if that is fewer than `least`. */
 INLINE span_t padded_sources(axis_t a, span_t places, int least)
 {
@@ -55,6 +73,22 @@ INLINE int table_key(axis_t a, const tile_t *tile, int length)
     return CLPOOL_BACKWARD ? -1 - (tile->places.first + a.pad_begin) % a.stride : -1;
 }
 
+/* Returns the last place of the group that place `first` leads. An empty range is by itself. */
+INLINE int find_group(const tile_t *tile, int first)
+{
+    range_t group = {tile->ranges[first].first, tile->ranges[first].end, first, first};
+    for (int i = first + period_of(tile); group.first < group.end && i < tile->places.count;
+         i += period_of(tile)) {
+        const range_t next = tile->ranges[i];
+        if (next.first >= lesser(group.end, next.end))
+            break;
+        group.unshared = next.first > tile->ranges[group.last].first ? i : group.unshared;
+        group.last = i;
+    }
+    tile->ranges[first] = group;
+    return group.last;
+}
+
 INLINE void fill_tables(axis_t a, tile_t *tile)
 {
     FOR_SELDOM (i, tile->places.count) {
@@ -65,6 +99,9 @@ INLINE void fill_tables(axis_t a, tile_t *tile)
         const int first = taps.first - tile->sources.first;
         tile->ranges[i] = (range_t){first, first + taps.count * tile->step};
     }
+    FOR_SELDOM (phase, lesser(period_of(tile), tile->places.count))
+        for (int first = phase; first < tile->places.count;)
+            first = find_group(tile, first) + period_of(tile);
     FOR_SELDOM (i, tile->targets.count)
         tile->divisors[i] = target_divisor(a, tile->targets.first + i);
     FOR_SELDOM (i, CLPOOL_BACKWARD ? tile->sources.count : 0)

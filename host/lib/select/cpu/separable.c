@@ -1,6 +1,8 @@
 /* Choosing the boxes of cpu_separable. */
 #include "select/cpu/separable.h"
 
+#include "base/type.h"
+
 #include <math.h>
 
 /* Images are taken to come in batches, and so to share a box, as long as they fit in this. */
@@ -114,8 +116,8 @@ static box_plan_t find_box(const layout_t *layout, int64_t most_bytes)
     return best;
 }
 
-/* The most terms that a pass or a fold adds up. */
-static int64_t longest_pass(const layout_t *layout)
+/* Whether a pass or a fold adds up too many floats for a plain sum. */
+static bool has_long_sums(const layout_t *layout)
 {
     const problem_t *problem = layout->request->problem;
     int64_t longest = 0;
@@ -125,7 +127,7 @@ static int64_t longest_pass(const layout_t *layout)
         const int64_t copies = folds_edges ? (int64_t)a.pad_begin + a.pad_end : 0;
         longest = max64(longest, sources_along(problem, a) + copies);
     }
-    return longest;
+    return longest > LONGEST_PLAIN_PASS && !type_info(problem->type)->is_integer;
 }
 
 static void describe(const layout_t *layout, const box_plan_t *plan, recipe_t *recipe)
@@ -148,7 +150,7 @@ static void describe(const layout_t *layout, const box_plan_t *plan, recipe_t *r
     if (request->specialised)
         APPEND(recipe->defines, " -DCLPOOL_ROW_AXES=%d", plan->box.row_axes);
     APPEND(recipe->defines, " -DCLPOOL_CHAINS=%d -DCLPOOL_LONG_SUMS=%d", layout->chains,
-           longest_pass(layout) > LONGEST_PLAIN_PASS);
+           has_long_sums(layout));
     const bool is_dilated = g->d.dilation > 1 || g->h.dilation > 1 || g->w.dilation > 1;
     APPEND(recipe->defines, " -DCLPOOL_SHORT_ROWS=%d -DCLPOOL_DILATED=%d",
            !request->specialised || layout->source_row < layout->lanes,
@@ -182,8 +184,7 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     if (images_adjoin(g))
         layout.whole.planes = (int)max64(g->channels, BATCHED_BYTES / plane_bytes);
     /* Half of the registers hold sums, and a long sum takes two. */
-    layout.chains =
-        vector_registers(request) / (longest_pass(&layout) > LONGEST_PLAIN_PASS ? 4 : 2);
+    layout.chains = vector_registers(request) / (has_long_sums(&layout) ? 4 : 2);
     box_plan_t plan = find_box(&layout, values[PARAMETER_WORKING_BYTES]);
     if (plan.box.planes > 0)
         describe(&layout, &plan, recipe);

@@ -1,8 +1,8 @@
 /* Following a box through the steps of cpu_separable, for the memory and the work that they take.
- * Until the last function, all counts are those of one box. */
+ * Until they are scaled, all counts are those of one box. */
 #include "select/cpu/separable.h"
 
-#define TABLE_ENTRY_BYTES 8 /* no entry is longer */
+#define TABLE_ENTRY_BYTES 8 /* no entry is longer, but a range is two */
 
 /* Moving on to a box is worth this many placings, and a block of columns so many steps. */
 #define BOX_PLACINGS 50
@@ -80,11 +80,14 @@ static void count_pass(progress_t *progress, int k)
     const int places = progress->places[k];
     const int targets = progress->plan->box.extent[k];
     const int64_t pitch = axis_pitch(&progress->shape, k, layout->lanes);
-    const double repeats = (double)axis_repeats(&progress->shape, k);
-    const double columns = repeats * (double)pitch;
+    const int64_t repeats = axis_repeats(&progress->shape, k);
+    const double columns = (double)repeats * (double)pitch;
+    const int together = reads ? 1 : runs_together(pitch, repeats, layout->chains);
+    const int64_t alone = together > 1 ? repeats % together : repeats;
     const double blocks =
-        repeats *
-        count_blocks(layout, pitch, reads ? adjoining_sources(progress, k, pitch) : pitch);
+        (double)((repeats - alone) * pitch) / together +
+        (double)alone *
+            count_blocks(layout, pitch, reads ? adjoining_sources(progress, k, pitch) : pitch);
 
     /* A group has the places that share a source. Each phase of a dilation has groups of its own.
      */
@@ -104,21 +107,22 @@ static void count_pass(progress_t *progress, int k)
     work->local_stores += columns * (places + suffixes);
     work->adds += columns * (terms + suffixes);
     work->steps += blocks * (2 * terms + 4 * (places + suffixes) + BLOCK_STEPS * groups);
-    work->loops += repeats * groups;
+    work->loops += (double)repeats / together * groups;
     if (reads) {
         const pitches_t p = layout->geometry->source;
         count_streams(layout->request, work, terms / groups * blocks / columns,
                       (const int64_t[]){p.d, p.h, p.w}[k]);
     }
-    fill_array(progress, columns * places);
+    const int copies = places - targets;
+    const int folds = a.padding_mode == PADDING_REFLECT ? lesser(copies, targets) : copies > 0;
+    work->local_loads += columns * (copies + folds);
+    work->local_stores += columns * folds;
+    work->steps += blocks * (2 * copies + BLOCK_STEPS * folds);
+    /* A smaller box may take its runs together, although this one does not. */
+    const int64_t side_by_side =
+        repeats < FEW_CHAINS ? pitch : max64(pitch, FEW_CHAINS * min64(pitch, layout->chains));
+    fill_array(progress, columns * targets + (double)side_by_side * copies);
     progress->shape.extent[k] = targets;
-    if (places == targets)
-        return;
-    work->local_loads += columns * places;
-    work->local_stores += columns * targets;
-    work->steps += blocks * BLOCK_STEPS * targets;
-    work->placings += repeats * targets;
-    fill_array(progress, columns * targets);
 }
 
 static void count_transpose(progress_t *progress, int64_t rows, int64_t length)
@@ -128,7 +132,9 @@ static void count_transpose(progress_t *progress, int64_t rows, int64_t length)
     cpu_work_t *work = &progress->plan->work;
     work->local_loads += vectors;
     work->local_stores += vectors;
-    work->shuffles += vectors * (bit_length(lanes) - 1);
+    /* A narrow square needs about half as many. */
+    work->shuffles +=
+        vectors * (bit_length(lanes) - 1) / (min64(rows, length) <= lanes / 4 ? 2 : 1);
     fill_array(progress, (double)max64(length, lanes) * vectors_of(rows, lanes));
 }
 
@@ -147,8 +153,24 @@ static void count_along_rows(progress_t *progress)
     count_transpose(progress, row_length(&progress->shape), rows);
 }
 
+/* The places that folding adds to a tile of `length` targets: the most, or else the mean. A tile
+ * that is reflected runs from its last target's copy to that target. */
+static int64_t folded_places(axis_t a, int64_t length, int64_t all, bool is_mean)
+{
+    if (!axis_has_real_padding(a))
+        return 0;
+    const int64_t pads = (int64_t)a.pad_begin + a.pad_end;
+    const int64_t longer = greater(a.pad_begin, a.pad_end);
+    const bool reflects = a.padding_mode == PADDING_REFLECT;
+    if (is_mean)
+        return ceil_div(pads + (reflects ? pads * (longer / length) : 0), ceil_div(all, length));
+    if (!reflects)
+        return length < all ? longer : pads;
+    return min64(2 * (length + pads + 2 <= a.size ? longer : pads), all - length + pads);
+}
+
 /* Sets the shape to the largest that a box's sources have, by the rules of move_box(). */
-static void size_sources(progress_t *progress)
+static void size_sources(progress_t *progress, bool is_mean)
 {
     const layout_t *layout = progress->layout;
     const problem_t *problem = layout->request->problem;
@@ -157,9 +179,10 @@ static void size_sources(progress_t *progress)
     for (int k = AXES - 1; k >= 0; k--) {
         const axis_t a = layout->axes[k];
         const int64_t all = (int64_t)source_count(problem, a);
-        const int64_t copies = problem->backward ? copies_reach(a) : 0;
-        progress->places[k] =
-            (int)min64(shape->extent[k] + copies, layout->whole.extent[k] + copies / 2);
+        progress->places[k] = shape->extent[k];
+        if (problem->backward)
+            progress->places[k] +=
+                (int)folded_places(a, shape->extent[k], layout->whole.extent[k], is_mean);
         int64_t least = k > first ? all : 1;
         if (k == first)
             least = ceil_div(layout->lanes, extent_of(shape, k + 1, AXES) * shape->channels);
@@ -227,7 +250,7 @@ static void size_working_memory(const progress_t *progress, const shape_t *sourc
     const int vector_bytes = layout->lanes * problem_sum_size(problem);
     box_plan_t *plan = progress->plan;
     for (int k = 0; k < AXES; k++) {
-        plan->vectors[SLOT_RANGES + k] = progress->places[k];
+        plan->vectors[SLOT_RANGES + k] = 2.0 * progress->places[k];
         plan->vectors[SLOT_DIVISORS + k] = plan->box.extent[k];
         plan->vectors[SLOT_WEIGHTS + k] = problem->backward ? sources->extent[k] : 0;
     }
@@ -260,14 +283,14 @@ static double count_boxes(const progress_t *progress)
     return boxes * divide_up(layout->whole.channels, box->channels);
 }
 
-box_plan_t plan_box(const layout_t *layout, const shape_t *box)
+static box_plan_t follow_box(const layout_t *layout, const shape_t *box, bool is_mean)
 {
     const request_t *request = layout->request;
     const int64_t source_size = problem_source_size(request->problem);
     const double vector_bytes = (double)layout->lanes * problem_sum_size(request->problem);
     box_plan_t plan = {.box = *box};
     progress_t progress = {.layout = layout, .plan = &plan, .shape = *box};
-    size_sources(&progress);
+    size_sources(&progress, is_mean);
     const shape_t sources = progress.shape;
     const double rows = (double)count_rows(&sources);
     plan.source_bytes = rows * (double)row_length(&sources) * (double)source_size;
@@ -296,5 +319,17 @@ box_plan_t plan_box(const layout_t *layout, const shape_t *box)
     plan.units = max64((int64_t)boxes, 1);
     const cpu_work_t complete = complete_work(request, *work, plan.units);
     plan.cost = price_of(request, &complete);
+    return plan;
+}
+
+/* Where padding is folded, the boxes at the edges set the memory, but not the work of the rest. */
+box_plan_t plan_box(const layout_t *layout, const shape_t *box)
+{
+    box_plan_t plan = follow_box(layout, box, false);
+    if (layout->request->problem->backward && axis_has_real_padding(layout->axes[AXIS_W])) {
+        const box_plan_t mean = follow_box(layout, box, true);
+        plan.work = mean.work;
+        plan.cost = mean.cost;
+    }
     return plan;
 }
