@@ -55,70 +55,76 @@ INLINE int inner_steps(geometry_t g)
     return CLPOOL_NARROW ? 0 : count_inner_steps(g.w, CLPOOL_PIXEL, LANES, STEP);
 }
 
-/* The prefetch distance from vector x of the i-th new input row, one that no earlier output row has
+/* The prefetch distance from source x of the i-th new input row, one that no earlier output row has
  * read. If the new rows adjoin, they are prefetched as one run from first to last, which memory
  * serves faster. With run-time binding, working that out costs more than it gains. */
-INLINE index_t vector_distance(geometry_t g, const row_t *row, int i, int x)
+INLINE index_t distance_at(geometry_t g, const row_t *row, int i, int x)
 {
     const bool is_one_run = CLPOOL_SPECIALISED && !CLPOOL_NARROW && g.h.stride <= g.h.window &&
                             g.h.dilation == 1 && g.source.h == input_length(g) &&
                             row->distance >= g.h.stride * g.source.h;
-    const int covered = greater(lesser(g.w.stride * STEP, CACHE_LINE_SOURCES), STEP);
+    const int covered = lesser(g.w.stride * STEP, CACHE_LINE_SOURCES);
     return row->distance +
            (is_one_run ? i * (covered - g.source.h) + (index_t)x * (g.h.stride - 1) : 0);
 }
 
-INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x, bool prefetches)
+INLINE void prefetch_column(geometry_t g, const row_t *row, int x)
 {
     const taps_t taps = row->taps;
-    for (int i = first_new_tap(g.d, taps.d); prefetches && i < taps.d.count; i++)
+    for (int i = first_new_tap(g.d, taps.d); i < taps.d.count; i++)
         for (int j = first_new_tap(g.h, taps.h); j < taps.h.count; j++)
             prefetch_at(row->source + row_offset(g, taps, i, j) + x +
-                        vector_distance(g, row, j - (taps.h.count - g.h.stride), x));
+                        distance_at(g, row, j - (taps.h.count - g.h.stride), x));
+}
+
+INLINE sum_tv column_sums(geometry_t g, const row_t *row, int x)
+{
     sum_tv sum = NOTHING;
-    for (int i = 0; i < taps.d.count; i++)
-        for (int j = 0; j < taps.h.count; j++)
-            sum += load_sumv(row->source + row_offset(g, taps, i, j) + x, g.scaling);
+    for (int i = 0; i < row->taps.d.count; i++)
+        for (int j = 0; j < row->taps.h.count; j++)
+            sum += load_sumv(row->source + row_offset(g, row->taps, i, j) + x, g.scaling);
     return sum;
 }
 
-/* The replicated or reflected sums from x on, given `edge`: the row's own from `edge_x` on. */
-INLINE sum_tv padded_sums(geometry_t g, int x, sum_tv edge, int edge_x)
+/* The lanes of the vector at `loaded` that hold or repeat the sources from x on. For a zero it
+ * gives LANES. */
+INLINE mask_tv source_lanes(geometry_t g, int x, int loaded)
 {
+    if (!axis_has_real_padding(g.w))
+        return first_lanes(greater(LANES + loaded - x, 0)) ? LANE_NUMBERS + (MASK)(x - loaded)
+                                                           : (MASK)LANES;
     union {
         mask_tv vector;
         MASK lane[LANES];
     } index;
     FOR_EACH (i, LANES) {
         const int column = (x + i + LANES * CLPOOL_PIXEL) / CLPOOL_PIXEL - LANES;
-        const int source = x + i + (axis_source(g.w, column) - column) * CLPOOL_PIXEL - edge_x;
+        const int source = x + i + (axis_source(g.w, column) - column) * CLPOOL_PIXEL - loaded;
         index.lane[i] = axis_holds_value(g.w, column) ? source : LANES;
     }
-    return pick_lanes(edge, 0, index.vector);
+    return index.vector;
 }
 
-/* column_sums() for any x that is a multiple of STEP, in the row or not. */
-INLINE sum_tv sums_at(geometry_t g, const row_t *row, int x, bool prefetches)
+/* column_sums() for any x, in the row or not. A test of x would keep Intel's compiler from
+ * unrolling the loop around it, and a constant x leaves no needless work. */
+INLINE sum_tv padded_sums(geometry_t g, const row_t *row, int x)
 {
-    const int last = input_length(g) - LANES;
-    if (x >= 0 && x <= last)
-        return column_sums(g, row, x, prefetches);
-    if (axis_has_real_padding(g.w) && x >= -LANES && x < last + 3 * LANES)
-        return padded_sums(g, x, column_sums(g, row, x < 0 ? 0 : last, false), x < 0 ? 0 : last);
-    if (x < 0 || x >= input_length(g))
-        return 0;
-    return drop_lanes(column_sums(g, row, last, true), x - last);
+    const int loaded = vector_start(x, input_length(g));
+    return pick_lanes(column_sums(g, row, loaded), 0, source_lanes(g, x, loaded));
 }
 
 /* Takes in the inputs under the outputs of a step. */
 INLINE void take_step(geometry_t g, const row_t *row, neighbours_t *phases, int step, bool inside)
 {
+    const int length = g.w.stride * STEP;
+    const int first = step * length;
+    const int in_row = inside ? length : lesser(input_length(g) - first, length);
+    for (int x = 0; x < in_row && (inside || step >= 0); x += CACHE_LINE_SOURCES)
+        prefetch_column(g, row, first + x);
     sum_tv sums[LONGEST_STRIDE];
-    FOR_EACH (v, g.w.stride) {
-        const int x = (step * g.w.stride + v) * STEP;
-        const bool starts_line = v * LANES % CACHE_LINE_SOURCES == 0;
-        sums[v] = inside ? column_sums(g, row, x, starts_line) : sums_at(g, row, x, starts_line);
-    }
+    FOR_EACH (v, g.w.stride)
+        sums[v] = inside ? column_sums(g, row, first + v * STEP)
+                         : padded_sums(g, row, first + v * STEP);
     FOR_EACH (p, g.w.stride)
         advance(&phases[p], phase_of(sums, CLPOOL_PIXEL, g.w.stride, p));
 }
@@ -139,11 +145,14 @@ INLINE void pool_row(geometry_t g, const row_t *row, const edge_divisors_t *edge
     const int steps = divide_up(output_length(g), STEP);
     const int inner = inner_steps(g);
     neighbours_t phases[LONGEST_STRIDE] = {{0}};
-    if (row->first_step > 0)
+    if (!CLPOOL_NARROW && row->first_step > 0) {
         take_step(g, row, phases, row->first_step - 1, true);
-    else if (axis_has_real_padding(g.w))
-        take_step(g, row, phases, -1, false);
-    take_step(g, row, phases, row->first_step, false);
+        take_step(g, row, phases, row->first_step, true);
+    } else {
+        if (axis_has_real_padding(g.w))
+            take_step(g, row, phases, -1, false);
+        take_step(g, row, phases, 0, false);
+    }
     sum_tv divisors = row->first_step == 0 ? edges->first : (sum_tv)whole_window_divisor(g.w);
     for (int step = row->first_step; step < lesser(row->end_step, inner); step++) {
         take_step(g, row, phases, step + 1, true);

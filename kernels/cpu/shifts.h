@@ -33,10 +33,13 @@ INLINE void advance(neighbours_t *sequence, sum_tv next)
 }
 
 /* The lanes that hold these elements of a sequence. Spare lanes keep to themselves, so that a shift
- * by 0 is no instruction. */
+ * by 0 is no instruction. Intel's compiler makes a division of vectors a call, which it cannot
+ * fold, so this multiplies by a fixed-point reciprocal. */
 INLINE mask_tv lanes_of(mask_tv elements)
 {
-    const mask_tv lanes = elements + elements / (MASK)CLPOOL_STEP * (MASK)(LANES - CLPOOL_STEP);
+    const int point = 16;
+    const mask_tv vectors = elements * (MASK)divide_up(1 << point, CLPOOL_STEP) >> point;
+    const mask_tv lanes = elements + vectors * (MASK)(LANES - CLPOOL_STEP);
     return LANE_NUMBERS < (MASK)CLPOOL_STEP ? lanes : LANE_NUMBERS;
 }
 
