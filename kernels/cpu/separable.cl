@@ -14,7 +14,6 @@
  * Lint with: -DCLPOOL_SHORT_ROWS=1 -DCLPOOL_LONG_SUMS=1 -DCLPOOL_DILATED=1 -DCLPOOL_CHAINS=8
  */
 #include "cpu/separable/read.h"
-#include "cpu/separable/transpose.h"
 #include "cpu/separable/write.h"
 
 /* Sums the array along axis k. Out of line, one copy serves all axes. */
@@ -41,27 +40,28 @@ INLINE bool needs_pass(const box_t *box, int k)
     return !box->tiles[k].is_identity || box->shape.extent[k] != box->tiles[k].targets.count;
 }
 
+INLINE bool sums_along_rows(const box_t *box)
+{
+    bool has_pass = false;
+    FOR_EACH (k, AXES)
+        has_pass |= k >= first_row_axis(&box->shape) && needs_pass(box, k);
+    return has_pass;
+}
+
 /* A pass along the rows comes between two transposes. Backward, those axes come first. */
-INLINE void sum_box(box_t *box, int read_axis)
+INLINE void sum_box(box_t *box, int read_axis, bool transposes, bool was_read_transposed)
 {
     const int first_row = first_row_axis(&box->shape);
-    bool transposes = false;
-    FOR_EACH (k, AXES)
-        transposes |= k >= first_row && needs_pass(box, k);
 #pragma unroll 1
     for (int i = 0; i < AXES; i++) {
         const int k = CLPOOL_BACKWARD ? (first_row + i) % AXES : i;
-        const WORKING sum_tv *sources = box->memory + box->full;
-        if (transposes && k == first_row)
-            transpose(sources, (int)count_rows(&box->shape), (int)row_length(&box->shape),
-                      next_array(box));
+        if (transposes && k == first_row && !was_read_transposed)
+            transpose_array(box, (int)count_rows(&box->shape), (int)row_length(&box->shape));
         if (k != read_axis && needs_pass(box, k))
             sum_array(box, k);
         box->shape.extent[k] = box->tiles[k].targets.count;
-        const WORKING sum_tv *sums = box->memory + box->full;
         if (transposes && k == AXES - 1)
-            transpose(sums, (int)row_length(&box->shape), (int)count_rows(&box->shape),
-                      next_array(box));
+            transpose_array(box, (int)row_length(&box->shape), (int)count_rows(&box->shape));
     }
 }
 
@@ -84,8 +84,10 @@ KERNEL_BODY void pool_boxes(global const source_t *source, global target_t *targ
     while (units.left > 0) {
         move_box(&g, &box, batch, corner_of(&g, &units));
         next_unit(&units);
-        read_box(&g, &box, &columns, source, batch, corner_of(&g, &units));
-        sum_box(&box, g.tiling[SLOT_READ_AXIS]);
+        const bool transposes = sums_along_rows(&box);
+        const bool is_transposed =
+            read_box(&g, &box, &columns, source, batch, corner_of(&g, &units), transposes);
+        sum_box(&box, g.tiling[SLOT_READ_AXIS], transposes, is_transposed);
         write_box(&g, &box, &writer);
     }
     flush(&writer.buffer);

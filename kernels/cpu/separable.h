@@ -38,6 +38,9 @@ enum {
  * this many, which still hides the adder's latency. */
 #define FEW_CHAINS 4
 
+/* A transpose does about half the work for so few rows, or such short ones. */
+#define NARROW_SQUARE(lanes) ((lanes) / 4)
+
 /* The targets that go through a write buffer at once. */
 #define LONGEST_RUN 256
 

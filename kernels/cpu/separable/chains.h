@@ -1,5 +1,8 @@
 /* Reading adjacent columns side by side, each into a chain of additions of its own. A column is one
  * vector, at each place along an axis. */
+#ifndef CLPOOL_CPU_CHAINS_H
+#define CLPOOL_CPU_CHAINS_H
+
 #include "cpu/separable/box.h"
 
 /* What is read: an array of sums, or else a box of the source. */
@@ -125,3 +128,5 @@ INLINE void add_term(chains_t *chains, const reader_t *reader, index_t place, su
         chains->recent[c] = 0;
     }
 }
+
+#endif

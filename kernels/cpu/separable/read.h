@@ -1,5 +1,6 @@
-/* Reading a box's sources into its first array, which also sums them along one axis if it can. */
+/* Reading a box's sources into its first array, which also takes the first step if it can. */
 #include "cpu/separable/pass.h"
+#include "cpu/separable/transpose.h"
 
 /* Where each column of a box lies in the source. Most boxes have the shape of the one before. */
 typedef struct {
@@ -51,9 +52,9 @@ INLINE index_t first_source(const geometry_t *g, corner_t at)
     return corner_offset(&g->source, at);
 }
 
-/* `next` is the box to prefetch. */
-INLINE void read_box(const geometry_t *g, box_t *box, columns_t *columns,
-                     global const source_t *source, index_t batch, corner_t next)
+/* `next` is the box to prefetch. Returns whether the array is transposed. */
+INLINE bool read_box(const geometry_t *g, box_t *box, columns_t *columns,
+                     global const source_t *source, index_t batch, corner_t next, bool transposes)
 {
     const int k = g->tiling[SLOT_READ_AXIS];
     const index_t pitches[] = {g->source.d, g->source.h, g->source.w, 0};
@@ -73,13 +74,18 @@ INLINE void read_box(const geometry_t *g, box_t *box, columns_t *columns,
             g->tiling[SLOT_PREFETCHES_BOXES] ? first_source(g, next) - box->source : 0,
         .short_row = length >= LANES || can_overrun(g, box, batch) ? 0 : length,
         .scaling = g->scaling};
+    WORKING sum_tv *to = next_array(box);
     if (k < AXES) {
         const tile_t tile = box->tiles[k];
-        WORKING sum_tv *to = next_array(box);
         sum_axis(&reader, &tile, to);
         if (other_places(&tile) > 0)
             fold_axis(reader.columns, false, &box->tiles[k], to);
-    } else {
-        copy_columns(&reader, next_array(box));
+        return false;
     }
+    if (!transposes || guards_loads(&reader)) {
+        copy_columns(&reader, to);
+        return false;
+    }
+    transpose(reader, (int)count_rows(&box->shape), length, to);
+    return true;
 }

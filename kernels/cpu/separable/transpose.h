@@ -1,5 +1,5 @@
 /* Transposing an array of rows, so that each lane holds a row of its own. */
-#include "cpu/separable/box.h"
+#include "cpu/separable/chains.h"
 
 /* A shuffle is one instruction only if its lanes are literal. */
 #if CLPOOL_NATIVE_CPU
@@ -26,45 +26,67 @@
         first[bit] = SHUFFLE(a, b, PASTE(EXCHANGED_, LANES)(0, bit, 1)); \
     }
 
-INLINE void exchange_quarters(sum_tv *vectors){EXCHANGE_BIT(vectors, LANES / 2)
-                                                   EXCHANGE_BIT(vectors, LANES / 4)}
+INLINE void exchange_quarters(sum_tv *vectors)
+{
+    EXCHANGE_BIT(vectors, LANES / 2);
+    EXCHANGE_BIT(vectors, LANES / 4);
+}
 
-INLINE void exchange_within_quarters(sum_tv *vectors){EXCHANGE_BIT(vectors, LANES / 8)
-                                                          EXCHANGE_BIT(vectors, LANES / 16)}
+INLINE void exchange_within_quarters(sum_tv *vectors)
+{
+    EXCHANGE_BIT(vectors, LANES / 8);
+    EXCHANGE_BIT(vectors, LANES / 16);
+}
 
-/* Takes `rows` vectors to `length` vectors. Both are constants, and the order of the bits lets the
+INLINE sum_tv read_column(const reader_t *reader, index_t column)
+{
+    if (!reader->is_source)
+        return reader->sums[column];
+    global const source_t *from = reader->source + reader->offsets[column];
+    prefetch_at(from + reader->prefetch_distance);
+    return load_sumv(from, reader->scaling);
+}
+
+/* Takes `inputs` rows to `outputs` rows. Both are constants, and the order of the bits lets the
  * compiler drop the most work where one of them is less than LANES. */
-INLINE void transpose_square(const WORKING sum_tv *from, index_t from_pitch, int rows,
-                             WORKING sum_tv *to, index_t to_pitch, int length)
+INLINE void transpose_square(const reader_t *reader, index_t column, int rows, int inputs,
+                             WORKING sum_tv *to, int outputs)
 {
     sum_tv vectors[LANES];
     FOR_EACH (i, LANES)
-        vectors[i] = i < rows ? from[i * from_pitch] : vectors[i % rows];
-    if (rows < length)
+        vectors[i] = i < inputs ? read_column(reader, column + lesser(i, rows - 1) * reader->pitch)
+                                : vectors[i % inputs];
+    if (inputs < outputs)
         exchange_within_quarters(vectors);
     exchange_quarters(vectors);
-    if (rows >= length)
+    if (inputs >= outputs)
         exchange_within_quarters(vectors);
-    FOR_EACH (i, length)
-        to[i * to_pitch] = vectors[i];
+    FOR_EACH (i, outputs)
+        to[(index_t)i * divide_up(rows, LANES)] = vectors[i];
 }
 
-/* In both arrays, a row's vectors lie at vector_start(). Both have room for LANES rows or more. */
-static __attribute__((noinline)) void transpose(const WORKING sum_tv *from, int rows, int length,
-                                                WORKING sum_tv *to)
+/* In both arrays, a row's vectors lie at vector_start(). `to` has room for LANES rows or more. It
+ * is written in runs, since scattered stores cost more than scattered loads. */
+INLINE void transpose(reader_t reader, int rows, int length, WORKING sum_tv *to)
 {
-    const index_t from_pitch = divide_up(length, LANES);
     const index_t to_pitch = divide_up(rows, LANES);
-    for (int y = 0; y < to_pitch; y++) {
-        for (int x = 0; x < from_pitch; x++) {
-            const WORKING sum_tv *square = from + vector_start(y * LANES, rows) * from_pitch + x;
-            WORKING sum_tv *turned = to + vector_start(x * LANES, length) * to_pitch + y;
-            if (rows <= LANES / 4)
-                transpose_square(square, from_pitch, LANES / 4, turned, to_pitch, LANES);
-            else if (length <= LANES / 4)
-                transpose_square(square, from_pitch, LANES, turned, to_pitch, LANES / 4);
+    reader.pitch = divide_up(length, LANES);
+    for (int x = 0; x < reader.pitch; x++) {
+        for (int y = 0; y < to_pitch; y++) {
+            const index_t column = vector_start(y * LANES, rows) * reader.pitch + x;
+            WORKING sum_tv *square = to + vector_start(x * LANES, length) * to_pitch + y;
+            if (!reader.is_source && rows <= NARROW_SQUARE(LANES))
+                transpose_square(&reader, column, rows, NARROW_SQUARE(LANES), square, LANES);
+            else if (!reader.is_source && length <= NARROW_SQUARE(LANES))
+                transpose_square(&reader, column, rows, LANES, square, NARROW_SQUARE(LANES));
             else
-                transpose_square(square, from_pitch, LANES, turned, to_pitch, LANES);
+                transpose_square(&reader, column, rows, LANES, square, LANES);
         }
     }
+}
+
+static __attribute__((noinline)) void transpose_array(box_t *box, int rows, int length)
+{
+    const reader_t reader = {.sums = box->memory + box->full};
+    transpose(reader, rows, length, next_array(box));
 }

@@ -57,9 +57,12 @@ static bool rows_are_runs(const layout_t *layout)
     return true;
 }
 
-/* The next larger size that shares `all` out evenly, in multiples of `unit`. */
+/* The next larger size that shares `all` out evenly, in multiples of `unit`. Three shares become
+ * one, since two could be so uneven that the search would stop at them. */
 static int doubled(int size, int all, int unit)
 {
+    if (divide_up(all, size) <= 3)
+        return all;
     return (int)min64(even_share(divide_up(all, unit), 2 * (int64_t)(size / unit)) * unit, all);
 }
 

@@ -8,6 +8,9 @@
 #define BOX_PLACINGS 50
 #define BLOCK_STEPS 12
 
+/* Arrays that outgrow a cache this many times over cost as much again, as they leave the next. */
+#define NEXT_LEVEL_RATIO 8
+
 /* The tiles of a regular axis that have tables of their own: the first, the next and the last. */
 #define TABULATED_TILES 3
 
@@ -132,19 +135,23 @@ static void count_transpose(progress_t *progress, int64_t rows, int64_t length)
     cpu_work_t *work = &progress->plan->work;
     work->local_loads += vectors;
     work->local_stores += vectors;
-    /* A narrow square needs about half as many. */
     work->shuffles +=
-        vectors * (bit_length(lanes) - 1) / (min64(rows, length) <= lanes / 4 ? 2 : 1);
+        vectors * (bit_length(lanes) - 1) / (min64(rows, length) <= NARROW_SQUARE(lanes) ? 2 : 1);
     fill_array(progress, (double)max64(length, lanes) * vectors_of(rows, lanes));
+}
+
+static bool sums_along_rows(const progress_t *progress)
+{
+    bool has_pass = false;
+    for (int k = first_row_axis(&progress->shape); k < AXES; k++)
+        has_pass |= needs_pass(progress, k);
+    return has_pass;
 }
 
 static void count_along_rows(progress_t *progress)
 {
     const int first = first_row_axis(&progress->shape);
-    bool has_passes = false;
-    for (int k = first; k < AXES; k++)
-        has_passes |= needs_pass(progress, k);
-    if (!has_passes)
+    if (!sums_along_rows(progress))
         return;
     const int64_t rows = count_rows(&progress->shape);
     count_transpose(progress, rows, row_length(&progress->shape));
@@ -223,9 +230,12 @@ static void count_steps(progress_t *progress)
     box_plan_t *plan = progress->plan;
     cpu_work_t *work = &plan->work;
     if (plan->read_axis == AXES) {
-        work->loads = work->local_stores = plan->vectors[SLOT_OFFSETS];
-        work->steps = 2 * work->loads;
-        fill_array(progress, work->loads);
+        work->loads = progress->largest = plan->vectors[SLOT_OFFSETS];
+        if (!sums_along_rows(progress)) {
+            work->local_stores = work->loads;
+            work->steps = 2 * work->loads;
+            fill_array(progress, work->loads);
+        }
     }
     if (problem->backward)
         count_along_rows(progress);
@@ -304,8 +314,9 @@ static box_plan_t follow_box(const layout_t *layout, const shape_t *box, bool is
     cpu_work_t *work = &plan.work;
     const double runs = count_runs(layout, box, &sources);
     work->jumps = runs + count_runs(layout, box, box) - 2;
-    count_rereads(request, work, progress.passed * vector_bytes,
-                  progress.largest_pair * vector_bytes);
+    const double passed = progress.passed * vector_bytes;
+    count_rereads(request, work, passed, progress.largest_pair * vector_bytes);
+    count_rereads(request, work, passed, progress.largest_pair * vector_bytes / NEXT_LEVEL_RATIO);
     const double boxes = count_boxes(&progress);
     scale_work(work, boxes);
     const int64_t run_pitch =
