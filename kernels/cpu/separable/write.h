@@ -69,18 +69,36 @@ INLINE void write_row(const geometry_t *g, writer_t *writer, run_t run, const WO
     }
 }
 
+/* The box's shape, in constants wherever all boxes agree. */
+INLINE shape_t target_shape(const geometry_t *g, const box_t *box)
+{
+    const int all[] = {target_count(g->d), target_count(g->h), target_count(g->w)};
+    shape_t shape = box->shape;
+    FOR_EACH (k, AXES)
+        if (CLPOOL_SPECIALISED && all[k] % g->tiling[SLOT_BOX_TARGETS + k] == 0)
+            shape.extent[k] = g->tiling[SLOT_BOX_TARGETS + k];
+    shape.planes = g->tiling[SLOT_BOX_PLANES] == 1 ? 1 : shape.planes;
+    shape.channels = g->tiling[SLOT_BOX_CHANNELS];
+    return shape;
+}
+
 INLINE void write_rows(const geometry_t *g, const box_t *box, writer_t *writer, run_t run)
 {
-    const shape_t shape = box->shape;
+    const shape_t shape = target_shape(g, box);
+    const WORKING sum_tv *array = box->memory + box->full;
     const int length = (int)row_length(&shape);
     const index_t vectors = divide_up(length, LANES);
     global target_t *target = writer->target + box->target;
+#pragma unroll 1
     for (position_t at = {0}; at.c < shape.planes; at.c++) {
-        const WORKING sum_tv *sums = box->memory + box->full + at.c * vectors;
+        const WORKING sum_tv *sums = array + at.c * vectors;
+#pragma unroll 1
         for (at.d = 0; at.d < rows_along(&shape, AXIS_D); at.d++) {
+#pragma unroll 1
             for (at.h = 0; at.h < rows_along(&shape, AXIS_H); at.h++) {
                 const divisor_t divisor = row_divisor(writer, box, g->d, AXIS_D, at.d) *
                                           row_divisor(writer, box, g->h, AXIS_H, at.h);
+#pragma unroll 1
                 for (at.w = 0; at.w < rows_along(&shape, AXIS_W); at.w++) {
                     write_row(g, writer, run, sums, length, target + offset_at(g->target, at),
                               divisor * row_divisor(writer, box, g->w, AXIS_W, at.w));

@@ -57,17 +57,14 @@ static bool rows_are_runs(const layout_t *layout)
     return true;
 }
 
-/* The next larger size that shares `all` out evenly, in multiples of `unit`. Three shares become
- * one, since two could be so uneven that the search would stop at them. */
-static int doubled(int size, int all, int unit)
+/* The largest size up to `times` this one that shares `all` out evenly, in multiples of `unit`. */
+static int multiplied(int size, int times, int all, int unit)
 {
-    if (divide_up(all, size) <= 3)
-        return all;
-    return (int)min64(even_share(divide_up(all, unit), 2 * (int64_t)(size / unit)) * unit, all);
+    return (int)min64(even_share(divide_up(all, unit), times * (int64_t)(size / unit)) * unit, all);
 }
 
-/* The box with one of its dimensions doubled. They are the axes, the planes and the channels. */
-static bool grow(const layout_t *layout, shape_t *box, int dimension)
+/* The box with one of its dimensions longer. They are the axes, the planes and the channels. */
+static bool grow(const layout_t *layout, shape_t *box, int dimension, int times)
 {
     const shape_t *whole = &layout->whole;
     int *size = &box->channels;
@@ -76,9 +73,9 @@ static bool grow(const layout_t *layout, shape_t *box, int dimension)
         size = dimension < AXES ? &box->extent[dimension] : &box->planes;
         all = dimension < AXES ? whole->extent[dimension] : whole->planes;
     }
-    if (*size == all)
+    if (*size == all || (times > 2 && divide_up(all, *size) != times))
         return false;
-    *size = doubled(*size, all, dimension > AXES ? layout->lanes : 1);
+    *size = multiplied(*size, times, all, dimension > AXES ? layout->lanes : 1);
     return true;
 }
 
@@ -107,13 +104,22 @@ static box_plan_t find_box(const layout_t *layout, int64_t most_bytes)
             best = plan;
             best_cost = cost;
         }
-        const shape_t from = plan.box;
-        plan.cost = plan.working_bytes = INFINITY;
-        for (int dimension = AXES + 1; dimension >= 0; dimension--) {
-            shape_t box = from;
-            const box_plan_t grown = grow(layout, &box, dimension) ? plan_box(layout, &box) : plan;
-            if (grown.working_bytes <= (double)most_bytes && grown.cost < plan.cost)
-                plan = grown;
+        const box_plan_t from = plan;
+        plan.working_bytes = INFINITY;
+        double most_saving = -INFINITY;
+        /* Three shares may become one, since two can be so uneven that they save nothing. */
+        for (int times = 2; times <= 3; times++) {
+            for (int dimension = AXES + 1; dimension >= 0; dimension--) {
+                shape_t box = from.box;
+                if (!grow(layout, &box, dimension, times))
+                    continue;
+                const box_plan_t grown = plan_box(layout, &box);
+                const double saving = (from.cost - grown.cost) / (times - 1);
+                if (grown.working_bytes <= (double)most_bytes && saving > most_saving) {
+                    plan = grown;
+                    most_saving = saving;
+                }
+            }
         }
     }
     return best;
