@@ -72,9 +72,11 @@ void count_overlaps(const request_t *request, cpu_work_t *work, const geometry_t
     const int64_t size = problem_source_size(problem);
     const double pixel = (double)size * (g->source.c == 1 ? g->channels : (double)g->source.w);
     const double row = pixel * source_count(problem, g->w);
-    const double working_sets[] = {
-        taps[0] * row * source_count(problem, g->h), taps[0] * taps[1] * row,
-        footprint(taps[0] * taps[1], width * pixel, g->source.h % WAY_BYTES * size)};
+    /* With a dilation, a source is next read that many targets later. */
+    const double working_sets[] = {taps[0] * g->d.dilation * row * source_count(problem, g->h),
+                                   taps[0] * taps[1] * g->h.dilation * row,
+                                   footprint(taps[0] * taps[1], width * g->w.dilation * pixel,
+                                             g->source.h % WAY_BYTES * size)};
     double bytes = (double)source_image_bytes(problem);
     for (size_t i = 0; i < COUNT_OF(axes); i++) {
         const double times =

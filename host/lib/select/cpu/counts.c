@@ -51,14 +51,23 @@ double source_count(const problem_t *problem, axis_t a)
     return problem->backward ? a.outputs : a.size;
 }
 
+/* About how many taps are lost at one end, where the outermost window leaves the input by so much.
+ */
+static double lost_taps(axis_t a, int64_t overhang)
+{
+    const double windows = (double)min64(ceil_div(max64(overhang, 0), a.stride), a.outputs);
+    return windows * ((double)overhang - (windows - 1) * a.stride / 2) / a.dilation;
+}
+
 double mean_sources(const problem_t *problem, axis_t a)
 {
     const double targets = (double)targets_of(problem, a);
     if (a.adaptive)
         return (a.size - 1.0 + a.outputs) / targets;
-    /* The windows at each end lose a triangle of taps to zero padding. */
-    const double before = axis_has_real_padding(a) ? 0 : (double)a.pad_begin / a.dilation;
-    const double lost = before * (before / a.stride * a.dilation + 1);
+    const double lost = axis_has_real_padding(a)
+                            ? 0
+                            : lost_taps(a, a.pad_begin) +
+                                  lost_taps(a, (int64_t)axis_end(a, a.outputs - 1) - a.size);
     const double mean = ((double)a.window * a.outputs - lost) / targets;
     return bounded(mean, problem->backward ? 0 : 1, sources_along(problem, a));
 }

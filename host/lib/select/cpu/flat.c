@@ -14,6 +14,13 @@ static const char *refuse_axis(axis_t a)
     return NULL;
 }
 
+/* To repeat a value, a tap takes a selection for each place that it is from the centre. */
+static int padding_selections(axis_t a)
+{
+    const int after = a.window - 1 - a.pad_begin;
+    return axis_has_real_padding(a) * (a.pad_begin * (a.pad_begin + 1) + after * (after + 1)) / 2;
+}
+
 static void count_work(const request_t *request, double vectors, recipe_t *recipe)
 {
     const geometry_t *g = &recipe->geometry;
@@ -30,14 +37,14 @@ static void count_work(const request_t *request, double vectors, recipe_t *recip
     work->split_loads =
         vectors * (g->h.window - 1) * split_share(request, recipe->lanes, g->w.size) +
         deep_vectors * (g->d.window - 1) * split_share(request, recipe->lanes, g->source.d);
-    /* Each tap but the centre takes a comparison and an addition, and a selection if it changes the
-     * divisor. */
-    work->adds = 2 * (vectors * masks + deep_vectors * (g->d.window - 1)) +
-                 vectors * divisors_vary * (masks + g->d.window);
+    /* Each tap but the centre takes a comparison and an addition, and another addition if it
+     * changes the divisor. */
+    work->adds = vectors * (2 * masks + padding_selections(g->h) + padding_selections(g->w)) +
+                 deep_vectors * (2 * (g->d.window - 1) + padding_selections(g->d)) +
+                 vectors * divisors_vary * (masks + 2 * (g->d.window - 1));
     work->shuffles = vectors * (g->w.window - 1);
     work->results = work->steps = vectors;
-    count_registers(request, work, vectors,
-                    (1 + divisors_vary) * masks + g->h.window + g->w.window);
+    count_registers(request, work, vectors, masks + g->h.window + g->w.window);
     count_overlaps(request, work, g, 1);
 }
 

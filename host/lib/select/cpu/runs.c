@@ -28,7 +28,8 @@ static void count_work(const request_t *request, int pixel, recipe_t *recipe)
             work->results * (bit_length(recipe->lanes / (is_together ? pixel : 1)) - 1);
     }
     work->adds = work->loads + runs + work->shuffles;
-    work->steps = runs;
+    const double vector_bytes = (double)(recipe->lanes * problem_source_size(problem));
+    work->steps = runs + work->loads * vector_bytes / CACHE_LINE_BYTES; /* to prefetch */
     work->loops = varies ? windows + LOOPS_PER_RUN * runs : 0;
     work->placings = windows / recipe->tiling[SLOT_UNIT_PLANES];
     work->unstreamed_bytes = (double)target_image_bytes(problem);
