@@ -2,14 +2,24 @@
  * The FPGA pipelines compile the scalar form as C++ too. */
 
 #define WIDE(type) PASTE(type, WIDTH)
-#if WIDTH + 0 && CLPOOL_NATIVE_CPU /* Intel's convert_floatn() of longs is a slow call */
-#define CONVERT(type, x) __builtin_convertvector(x, WIDE(type))
-#elif WIDTH + 0
+#if WIDTH + 0
 #define CONVERT(type, x) PASTE(convert_, WIDE(type))(x)
 #else /* NVIDIA's compiler cannot see into convert_int(), nor merge it with a load or a shift */
 #define CONVERT(type, x) ((type)(x))
 #endif
 #define REINTERPRET(type, x) PASTE(as_, WIDE(type))(x)
+
+/* A sum or a divisor, in a type that holds it and converts quickly to and from floats. Intel's CPU
+ * runtime makes a slow call for a vector of longs. Those are under 2^51, and so can be put into the
+ * lowest bits of a double. */
+#if WIDTH + 0 && CLPOOL_NATIVE_CPU && CLPOOL_WIDE_SUM && defined(cl_khr_fp64)
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#define EXACT_TYPE(type) double
+#define EXACT(x) (REINTERPRET(double, (x) + as_long(0x1.8p52)) - 0x1.8p52)
+#else
+#define EXACT_TYPE(type) type
+#define EXACT(x) (x)
+#endif
 
 typedef WIDE(SOURCE_SCALAR) NAME(source_t);
 typedef WIDE(TARGET_SCALAR) NAME(target_t);

@@ -109,5 +109,7 @@ INLINE NAME(sum_t) NAME(cascade_total)(const NAME(cascade_t) * cascade)
 #undef WIDE
 #undef CONVERT
 #undef REINTERPRET
+#undef EXACT_TYPE
+#undef EXACT
 #undef WIDTH
 #undef NAME

@@ -13,7 +13,11 @@
 #define ROUNDS_IN_FLOATS CLPOOL_SMALL_SUMS
 #define ROUNDS_IN_DOUBLES CLPOOL_SMALL_PRODUCTS
 #endif
+#if CLPOOL_NATIVE_CPU /* Intel's _sat packs a vector in quarters. */
+#define SATURATE(x) CONVERT(TARGET_SCALAR, clamp(x, TARGET_RANGE))
+#else
 #define SATURATE(x) PASTE(PASTE(convert_, WIDE(TARGET_SCALAR)), _sat)(x)
+#endif
 
 /* 1 or 0, given the whole number below the tie. */
 INLINE WIDE(int) NAME(tie_goes_up)(WIDE(int) judged)
@@ -35,7 +39,7 @@ INLINE WIDE(int)
     return stored - SIGN(unit - halves - NAME(tie_goes_up)(judged));
 }
 
-#if CLPOOL_WIDE_SUM || (CLPOOL_RESCALE && !ROUNDS_IN_DOUBLES)
+#if (CLPOOL_WIDE_SUM || CLPOOL_RESCALE) && !ROUNDS_IN_DOUBLES
 
 /* It holds 2^13 times any sum. */
 #if CLPOOL_SMALL_SUMS
@@ -58,7 +62,8 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
     const float gain = (float)scaling.multiplier * as_float((128 - scaling.shift) << 23);
     const float saturating = 0x1p18F;
     const WIDE(float) halves =
-        clamp(CONVERT(float, dividend) * (gain / CONVERT(float, divisor)), -saturating, saturating);
+        clamp(CONVERT(float, EXACT(dividend)) * (gain / CONVERT(float, EXACT(divisor))),
+              -saturating, saturating);
     const WIDE(float) nearest = floor(halves + 0.5F);
 
     const PASTE(u, WORD) unit = (PASTE(u, WORD))(1L << scaling.shift);
@@ -66,9 +71,10 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
     const WIDE(WORD) remainder =
         REINTERPRET(WORD, UNSIGNED(dividend) * twice -
                               UNSIGNED(CONVERT(int, nearest)) * (UNSIGNED(divisor) * unit));
+    const WIDE(int) remainder_sign = CONVERT(int, clamp(remainder, (WORD)-1, (WORD)1));
     const WIDE(float) side = fabs(halves - nearest) > 0x1p-20F * fabs(halves)
                                  ? copysign((WIDE(float))1, halves - nearest)
-                                 : clamp(CONVERT(float, remainder), -1.0F, 1.0F);
+                                 : CONVERT(float, remainder_sign);
     const WIDE(int) quarters = CONVERT(int, 2 * nearest + side);
     const WIDE(int) judged =
         (quarters >> 2) + (CLPOOL_TIE_CENTERED ? 0 : scaling.output_zero_point);
@@ -97,23 +103,28 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
 #else
 #define FLOATING float
 #define BITS int
-#define STRETCH 0x1p-20F
+#define STRETCH (CLPOOL_NATIVE_CPU ? 0x1p-23F : 0x1p-20F)
 #define ROUNDER 0x1.8p23F
+#endif
+#if CLPOOL_NATIVE_CPU /* its float stretch is too small to survive a rounding of the product */
+#define ROUNDED_PRODUCT(a, b) fma(a, b, (WIDE(FLOATING))ROUNDER)
+#else
+#define ROUNDED_PRODUCT(a, b) ((a) * (b) + ROUNDER)
 #endif
 #define LOWEST_BITS(x, rounder) CONVERT(int, REINTERPRET(BITS, x) - PASTE(as_, BITS)(rounder))
 
-/* The host sets CLPOOL_SMALL_SUMS where |dividend| + |output_zero_point| * divisor <= 2^18, and
- * CLPOOL_SMALL_PRODUCTS where the same, once both are rescaled, is within 2^47. Then a quotient
- * that is stretched a little passes a tie or a whole number that it equals, whatever the division's
- * error, but reaches none that it was short of. */
-INLINE WIDE(int) NAME(round_ratio)(WIDE(int) dividend, WIDE(int) divisor, scaling_t scaling)
+/* The host sets CLPOOL_SMALL_SUMS where |dividend| + |output_zero_point| * divisor <= 2^18, or 7
+ * times that with a CPU's exact division. It sets CLPOOL_SMALL_PRODUCTS where the same, once both
+ * are rescaled, is within 2^47. Then a quotient that is stretched a little passes a tie or a whole
+ * number that it equals, whatever the division's error, but reaches none that it was short of. */
+INLINE WIDE(int) NAME(round_ratio)(NAME(sum_t) dividend, NAME(sum_t) divisor, scaling_t scaling)
 {
     const int before = CLPOOL_TIE_CENTERED ? 0 : scaling.output_zero_point;
     const int after = scaling.output_zero_point - before;
 #if ROUNDS_IN_DOUBLES
-    const WIDE(double) unit = CONVERT(double, divisor) * (double)(1L << scaling.shift);
+    const WIDE(double) unit = CONVERT(double, EXACT(divisor)) * (double)(1L << scaling.shift);
     const WIDE(double) value =
-        CONVERT(double, dividend) * (double)scaling.multiplier + (double)before * unit;
+        CONVERT(double, EXACT(dividend)) * (double)scaling.multiplier + (double)before * unit;
 #else
     const WIDE(float) unit = CONVERT(float, divisor);
     const WIDE(float) value = CONVERT(float, dividend + before * divisor);
@@ -124,11 +135,11 @@ INLINE WIDE(int) NAME(round_ratio)(WIDE(int) dividend, WIDE(int) divisor, scalin
     /* Adding a half keeps the quotient's floor, and moves the quotient off any whole number. */
     if (CLPOOL_INTEGER_ROUNDING == ROUND_DOWN)
         return CONVERT(int, floor((value + (FLOATING)0.5F) * stretch)) + after;
-    const WIDE(FLOATING) away = value * stretch + ROUNDER;
+    const WIDE(FLOATING) away = ROUNDED_PRODUCT(value, stretch);
     if (!CLPOOL_TIE_EVEN)
         return LOWEST_BITS(away, ROUNDER) + after;
     /* These two differ only at a tie. Their sum has one bit less, and is rounded to even. */
-    const WIDE(FLOATING) toward = value * (stretch * (1 - 2 * STRETCH)) + ROUNDER;
+    const WIDE(FLOATING) toward = ROUNDED_PRODUCT(value, stretch * (1 - 2 * STRETCH));
     return LOWEST_BITS(away + toward, 2 * ROUNDER) + after;
 }
 
@@ -157,9 +168,9 @@ INLINE WIDE(int) NAME(round_ratio)(WIDE(int) dividend, WIDE(int) divisor, scalin
 
 INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, scaling_t scaling)
 {
-    const int sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
+    const SUM sign = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED && scaling.fixed_divisor < 0 ? -1 : 1;
     const WIDE(int) result =
-        NAME(round_ratio)(sum * sign, max(count * sign, (WIDE(int))1), scaling);
+        NAME(round_ratio)(sum * sign, max(count * sign, (NAME(sum_t))1), scaling);
 #if CLPOOL_TARGET_TYPE == CLPOOL_TYPE && CLPOOL_DIVISOR_MODE != DIVISOR_FIXED && !CLPOOL_RESCALE
     if (scaling.zero_point == scaling.output_zero_point)
         return CONVERT(TARGET_SCALAR, result);

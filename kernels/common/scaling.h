@@ -10,7 +10,7 @@
 #else
 #define WHOLE DIVISOR
 #endif
-#define LEFT_OVER(type, x, rounded) CONVERT(REAL, (x)-CONVERT(type, rounded))
+#define LEFT_OVER(type, x, rounded) CONVERT(REAL, EXACT(x) - CONVERT(EXACT_TYPE(type), rounded))
 
 /* It stands for total * factor + tail, where the tail is a few units of the last place. */
 typedef struct {
@@ -24,14 +24,14 @@ INLINE NAME(product_t) NAME(product_of)(NAME(sum_t) sum, NAME(divisor_t) divisor
     const WIDE(WHOLE) whole = CLPOOL_DIVISOR_MODE == DIVISOR_FIXED
                                   ? (WIDE(WHOLE))(WHOLE)scaling.fixed_divisor
                                   : CONVERT(WHOLE, divisor);
-    const NAME(real_t) count = CONVERT(REAL, whole);
+    const NAME(real_t) count = CONVERT(REAL, EXACT(whole));
     const NAME(real_t) reciprocal = 1 / count;
     const NAME(real_t) factor = gain * reciprocal;
     NAME(real_t) remainder = NAME(less_product)(gain, factor, count) + gain_rest;
     if (IS_LONG)
         remainder -= factor * LEFT_OVER(WHOLE, whole, count);
 
-    const NAME(real_t) total = CONVERT(REAL, sum);
+    const NAME(real_t) total = CONVERT(REAL, EXACT(sum));
     NAME(real_t) tail = total * (remainder * reciprocal);
     if (IS_LONG && IS_INTEGER)
         tail += factor * LEFT_OVER(SUM, sum, total);

@@ -1,6 +1,7 @@
 /* The cpu variants take only what their kernels have the room and the precision for. */
 #include "cpu/lines.h"
 #include "reference/reference.h"
+#include "select/limits.h"
 #include "select/select.h"
 #include "support/support.h"
 #include "support/tensors.h"
@@ -168,27 +169,30 @@ START_TEST(an_empty_window_is_positive_zero)
 }
 END_TEST
 
-/* Sums within 2^18 are rounded by a shorter method, which is most strained by the largest. Each of
- * the last 4096, of either sign, meets divisors that give ties and near misses. */
+/* Sums within 2^18, or 7 times that on a CPU, are rounded by a shorter method, which is most
+ * strained by the largest. Each of the last 4096, of either sign, meets divisors that give ties and
+ * near misses. */
 START_TEST(the_largest_small_sums_round_exactly)
 {
     enum {
-        TAPS = 7,
         WINDOWS = 8192,
-        ROOM = (1 << 18) - TAPS * 32768
+        ROOM = 32768
     };
-    const int64_t divisors[] = {7, 8, 9, 10, -14, 255, 1001, 4094, ROOM / 3};
-    int16_t *input = malloc(sizeof *input * TAPS * WINDOWS);
-    for (int i = 0; i < TAPS * WINDOWS; i++) {
-        const int window = i / TAPS;
-        const int magnitude = INT16_MAX - (i % TAPS == 0 ? window / 2 : 0);
+    const clpool_profile *profile = &clpool_context_device(test_context())->profile;
+    const int taps = (is_native_cpu(profile) ? 7 : 1) * (1 << 18) / ROOM - 1;
+    const int64_t divisors[] = {taps, taps + 1, taps + 2, taps + 3, -2 * taps,
+                                255,  1001,     4094,     ROOM / 3};
+    int16_t *input = malloc(sizeof *input * (size_t)taps * WINDOWS);
+    for (int i = 0; i < taps * WINDOWS; i++) {
+        const int window = i / taps;
+        const int magnitude = INT16_MAX - (i % taps == 0 ? window / 2 : 0);
         input[i] = (int16_t)(window % 2 ? -magnitude : magnitude);
     }
     for (size_t i = 0; i < sizeof divisors / sizeof *divisors; i++) {
         const clpool_desc desc = {.type = CLPOOL_INT16,
                                   .ndim = 3,
-                                  .shape = {1, WINDOWS, TAPS},
-                                  .kernel = {TAPS},
+                                  .shape = {1, WINDOWS, taps},
+                                  .kernel = {taps},
                                   .divisor = CLPOOL_FIXED,
                                   .fixed_divisor = divisors[i],
                                   .output_zero_point = -3,
@@ -196,7 +200,7 @@ START_TEST(the_largest_small_sums_round_exactly)
                                   .tie_on = (clpool_tie_on)(_i % 2),
                                   .integer_rounding = (clpool_integer_rounding)(_i / 2 % 3)};
         clpool_plan_params params = shared_programs("cpu_runs", CLPOOL_FORWARD);
-        params.profile = &clpool_context_device(test_context())->profile;
+        params.profile = profile;
         clpool_choice choice;
         ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
         ck_assert_int_eq(defined_value(&choice, "CLPOOL_SMALL_SUMS"), 1);

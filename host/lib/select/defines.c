@@ -75,10 +75,16 @@ static void define_rounding(const request_t *request, char *text, size_t capacit
 {
     const problem_t *problem = request->problem;
     const scaling_t s = problem->geometry.scaling;
+    const bool is_cpu = is_native_cpu(request->device);
+    const bool is_plain = !problem->rescale && !problem->wide_sum;
     text_append(text, capacity, " -DCLPOOL_SMALL_SUMS=%d",
-                largest_dividend(problem, 1, 1) <= 0x1p18);
-    if (problem->rescale && is_native_cpu(request->device) && request->device->has_float64 &&
-        largest_dividend(problem, s.multiplier, (double)(INT64_C(1) << s.shift)) <= 0x1p47)
+                largest_dividend(problem, 1, 1) <= (is_cpu && is_plain ? 7 : 1) * 0x1p18);
+    /* With a fixed divisor, a wide sum's quotient may not fit an int. */
+    if (is_plain || !is_cpu || !request->device->has_float64 ||
+        (problem->wide_sum && problem->geometry.w.divisor_mode == DIVISOR_FIXED))
+        return;
+    const double unit = problem->rescale ? (double)(INT64_C(1) << s.shift) : 1;
+    if (largest_dividend(problem, problem->rescale ? s.multiplier : 1, unit) <= 0x1p47)
         text_append(text, capacity, " -DCLPOOL_SMALL_PRODUCTS=1");
 }
 
