@@ -191,8 +191,6 @@ INLINE void pool_chunk(geometry_t g, const arrays_t *arrays, index_t x, index_t 
         advance(&sums, column_sums(g, arrays, x + LANES, deep, next, guarded));
         const target_tv means = means_at(g, sums, divisors, place);
         divisors = column_divisors(g, next);
-        if (!guarded && !arrays->streaming)
-            prefetch_at(arrays->target + x + PREFETCH_DISTANCE);
         store_results(arrays->target + x, means,
                       guarded ? (int)min(end - x, (index_t)LANES) : LANES,
                       !guarded && arrays->streaming ? STREAMED : CACHED);
