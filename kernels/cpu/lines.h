@@ -10,31 +10,75 @@ enum {
     SLOT_BAND_HEIGHT, /* likewise, in target rows */
     SLOT_SOURCE_IS_DENSE,
     SLOT_LINE_VECTORS,
-    SLOT_RING_VECTORS,
+    SLOT_ROW_VECTORS, /* of all the rows of sums together */
+    SLOT_BLOCK_ROWS,  /* see lines/sliding.h */
+    SLOT_TOTALS,      /* the most blocks that start within one window */
 };
 
-/* Working memory has these arrays, each as long as a line, and then a sliding window's ring. */
+/* Working memory has these arrays, each as long as a line. Only adaptive layers have the last
+ * three. */
 enum {
-    LINE_SUMS,
     LINE_VALUES,
+    LINE_SUMS,
     LINE_DIVISORS,
+    LINE_BINS,
     LINE_FIRSTS,
-    LINE_COUNTS,
-    LINE_ARRAYS,
+    LINE_EXTRAS,
+};
+#define LINE_ARRAYS(adaptive) ((adaptive) ? LINE_EXTRAS + 1 : LINE_BINS)
+
+/* Rows of sums follow, each as long as a tile's sources. The totals come after the suffixes. */
+enum {
+    ROW_ZEROS,
+    ROW_SPARE,
+    ROW_SUFFIXES,
 };
 
-/* Whole vectors are read and written past what a tile needs, so a line has some slack. */
-#define LINE_SLACK_VECTORS 3
+/* The longest stride that shuffles take, rather than moves of single pixels. */
+#define MOST_PHASES 4
 
-/* A wider window is summed in levels. Each level adds RADIX sums of the level below and the taps
- * that are left over: 39 taps are 4 sums of 9 taps, and 3 more. */
-#define WIDEST_DIRECT_SUM 9
-#define RADIX_BITS 2
-#define RADIX (1 << RADIX_BITS)
-#define MOST_LEVELS 2
+/* Whole vectors are read and written on either side of what a tile needs. */
+#define LINE_LEAD_VECTORS 2
+#define LINE_SLACK_VECTORS (LINE_LEAD_VECTORS + MOST_PHASES + 2)
 
-/* A window that is too wide for those is summed from blocks of taps, which fill whole vectors. */
-#define WIDEST_LEVELLED_SUM (((WIDEST_DIRECT_SUM + 1) << (MOST_LEVELS * RADIX_BITS)) - 1)
-#define BLOCK_TAPS (RADIX * RADIX)
+/* More terms than this are summed from suffixes and prefixes. */
+#define WIDEST_DIRECT_SUM 8
+
+/* The taps that every window along the width has. Some adaptive bins have one more. */
+INLINE int common_taps(axis_t a, int backward)
+{
+    if (!a.adaptive)
+        return a.window;
+    return backward ? divide_up(a.bin_outputs, a.bin_inputs)
+                    : divide_up(a.bin_inputs, a.bin_outputs);
+}
+
+/* How far apart a line holds them. */
+INLINE int tap_step(const geometry_t *g)
+{
+    return (int)g->source.w * (g->w.window > 1 ? g->w.dilation : 1);
+}
+
+/* The zeros on each side of an adaptive line. Backward, a piece's ends can cut a bin short. */
+INLINE int bin_margin(axis_t a, int backward)
+{
+    return backward ? common_taps(a, backward) : 1;
+}
+
+/* The doublings (see lines/doubling.h) in a sum of taps that are `step` lanes apart. */
+#define MOST_DOUBLINGS 4
+INLINE int doublings_of(int taps, int step, int lanes)
+{
+    int doublings = 0;
+    for (int i = 0; i < MOST_DOUBLINGS; i++)
+        doublings += step < lanes >> i && taps >> i > 1;
+    return doublings;
+}
+
+/* Whether a shuffle can move whole pixels, with a pattern that is a constant. */
+INLINE int can_shuffle(int pixel, int spacing, int lanes, int specialised)
+{
+    return lanes % pixel == 0 && spacing <= (specialised ? MOST_PHASES : 2);
+}
 
 #endif

@@ -100,7 +100,7 @@ START_TEST(a_sliding_window_keeps_small_terms)
 {
     const float small = 0x1p-24F;
     const int64_t height = 1000;
-    const int64_t window = _i / 2 ? 250 : 125;
+    const int64_t window = 250;
     const char *variant = _i / 2 ? "cpu_separable" : "cpu_lines";
     const clpool_desc desc = {
         .ndim = 4, .shape = {1, 1, height, 1}, .kernel = {window, 1}, .stride = {1, 1}};

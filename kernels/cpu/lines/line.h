@@ -4,15 +4,16 @@
  * Backward, each source is put where its window ends, with zeros in between. That turns any stride
  * into a window sum of stride 1.
  */
-#include "cpu/lines.h"
-#include "cpu/working.h"
+#include "cpu/lines/moves.h"
 
 typedef struct {
-    WORKING sum_t *values;   /* a vector before it may be read too */
+    WORKING sum_t *values;
     WORKING sum_t *sums;     /* of `values`, over part of a window or all of it */
     WORKING sum_t *divisors; /* the width's factor for each source, or else for each target */
-    WORKING int *firsts;     /* for each target, its first tap in the line */
-    WORKING int *counts;     /* for each target of an adaptive layer, its taps */
+    /* For each target of an adaptive layer: its sums, its first tap in the line, and its tap
+     * beyond the common_taps() or else a pixel of zeros. */
+    WORKING sum_t *bins;
+    WORKING int *firsts, *extras;
     index_t source_distance, target_distance; /* of prefetches */
     streaming_t streaming;
     /* The tile: the columns that the line holds. */
@@ -23,21 +24,6 @@ typedef struct {
     int first_tap;     /* in the line. Only what the padding copies can lie before it */
     bool has_divisors; /* or else every column's divisor is that of a whole window */
 } line_t;
-
-INLINE int pixel_length(geometry_t g)
-{
-    return (int)g.source.w;
-}
-
-INLINE sum_tv read_sums(const WORKING sum_t *from)
-{
-    return *(const WORKING unaligned_sum_tv *)from;
-}
-
-INLINE void write_sums(WORKING sum_t *to, sum_tv sums)
-{
-    *(WORKING unaligned_sum_tv *)to = sums;
-}
 
 /* How far apart the line holds neighbouring sources, and neighbouring targets' windows. */
 INLINE int source_spacing(axis_t a)
@@ -50,25 +36,35 @@ INLINE int target_spacing(axis_t a)
     return CLPOOL_BACKWARD ? 1 : a.stride;
 }
 
-INLINE int source_position(axis_t a, int s)
+/* The flat index in the line of the tile's first source. */
+INLINE int sources_start(geometry_t g, line_t line)
 {
-    return CLPOOL_BACKWARD && !a.adaptive ? axis_end(a, s) - 1 : s;
+    const int s = line.first_source;
+    const int position = CLPOOL_BACKWARD && !CLPOOL_ADAPTIVE ? axis_end(g.w, s) - 1 : s;
+    return (position - line.origin) * pixel_length(g);
 }
 
 INLINE void set_tile(line_t *line, axis_t a, int first, int count)
 {
     const span_t places = places_of(a, CLPOOL_BACKWARD, (span_t){first, count, 1});
     const span_t sources = sources_at(a, CLPOOL_BACKWARD, places);
-    const span_t outputs = CLPOOL_BACKWARD ? sources : places;
-    const int begin = axis_start(a, outputs.first);
-    const int end = axis_end(a, last_of(outputs));
     line->first_target = first;
     line->targets = count;
     line->first_source = sources.first;
     line->sources = sources.count;
+    line->has_divisors = !axis_divisor_is_uniform(a);
+    if (CLPOOL_ADAPTIVE) {
+        line->origin = sources.first - bin_margin(a, CLPOOL_BACKWARD);
+        line->positions = sources.count + 2 * bin_margin(a, CLPOOL_BACKWARD);
+        return;
+    }
+    const span_t outputs = CLPOOL_BACKWARD ? sources : places;
+    const int begin = axis_start(a, outputs.first);
+    const int end = axis_end(a, last_of(outputs));
+    line->has_divisors = line->has_divisors && (begin < 0 || end > a.size);
     if (CLPOOL_BACKWARD) {
-        line->origin = a.adaptive ? sources.first : places.first;
-        line->positions = a.adaptive ? sources.count : places.count + axis_span(a) - 1;
+        line->origin = places.first;
+        line->positions = places.count + axis_span(a) - 1;
         line->first_tap = first - places.first;
     } else {
         const bool has_copies = axis_has_real_padding(a) && sources.count > 0;
@@ -76,15 +72,6 @@ INLINE void set_tile(line_t *line, axis_t a, int first, int count)
         line->positions = (has_copies ? greater(end, last_of(sources) + 1) : end) - line->origin;
         line->first_tap = begin - line->origin;
     }
-    line->has_divisors = !axis_divisor_is_uniform(a) && (a.adaptive || begin < 0 || end > a.size);
-}
-
-/* Whether each target's sum must be gathered by itself, since no vector load or shuffle reaches the
- * starts of neighbouring windows. */
-INLINE bool gathers_targets(geometry_t g)
-{
-    const int spacing = target_spacing(g.w);
-    return CLPOOL_ADAPTIVE || !(spacing == 1 || (spacing == 2 && g.source.w == 1));
 }
 
 /* Whether a gradient's sources are divided on their way into the line, rather than its targets on
@@ -94,6 +81,19 @@ INLINE bool divides_sources(geometry_t g)
     return CLPOOL_BACKWARD && CLPOOL_SPECIALISED && !CLPOOL_SLIDING &&
            CLPOOL_DIVISOR_MODE != DIVISOR_FIXED && !windows_overlap(g.d) && !windows_overlap(g.h) &&
            !windows_overlap(g.w);
+}
+
+INLINE void list_bins(geometry_t g, line_t line)
+{
+    const int common = common_taps(g.w, CLPOOL_BACKWARD);
+    for (int i = 0; i < line.targets; i++) {
+        const span_t taps = sources_of(g.w, line.first_target + i);
+        /* A bin that the start of a piece cuts short begins in the margin. */
+        const int first =
+            (taps.first > 0 ? taps.first : lesser(taps.count - common, 0)) - line.origin;
+        line.firsts[i] = first * pixel_length(g);
+        line.extras[i] = taps.count > common ? (first + common) * pixel_length(g) : 0;
+    }
 }
 
 /* Fills in the tables, and zeroes the values. Every row then writes the same places, so the zeros
@@ -112,15 +112,8 @@ INLINE void prepare_line(geometry_t g, line_t line)
         for (int c = 0; c < pixel; c++)
             line.divisors[i * pixel + c] = divisor;
     }
-    for (int i = 0; gathers_targets(g) && i < line.targets; i++) {
-        const int t = line.first_target + i;
-        const span_t taps = sources_of(g.w, t);
-        const int first = (CLPOOL_ADAPTIVE ? taps.first : axis_start(g.w, t)) - line.origin;
-        for (int c = 0; c < pixel; c++) {
-            line.firsts[i * pixel + c] = first * pixel + c;
-            line.counts[i * pixel + c] = taps.count;
-        }
-    }
+    if (CLPOOL_ADAPTIVE)
+        list_bins(g, line);
 }
 
 /* The width's divisors for a vector at flat index x of the targets, or of divided sources. */
@@ -131,64 +124,35 @@ INLINE sum_tv column_divisors(geometry_t g, line_t line, int x)
     return line.has_divisors ? read_sums(line.divisors + x) : (sum_tv)g.w.window;
 }
 
-/* Puts in a vector of the tile's sources, from their flat index x on. */
+/* Puts in a vector of the tile's sources, from their flat index x on. Those that no shuffle can
+ * space out wait in line.sums for spread_sources(). */
 INLINE void put_sources(geometry_t g, line_t line, int x, sum_tv sums)
 {
-    const int pixel = pixel_length(g);
-    const int spacing = source_spacing(g.w);
-    const int count = line.sources * pixel;
-    WORKING sum_t *to =
-        line.values + (source_position(g.w, line.first_source) - line.origin) * pixel;
+    const int count = line.sources * pixel_length(g);
+    WORKING sum_t *to = line.values + sources_start(g, line);
     if (weighs_sources(g.w))
         sums *= line.has_divisors ? read_sums(line.divisors + x) : (sum_tv)(1 / (sum_t)g.w.window);
     if (CLPOOL_SHORT_ROWS && count < LANES)
         sums = first_lanes(count) ? sums : (sum_tv)0;
-    if (spacing == 1) {
+    if (source_spacing(g.w) == 1) {
         write_sums(to + x, sums);
-    } else if (spacing == 2 && pixel == 1) {
-        sum_tv spread = 0;
-        spread.even = sums.lo;
-        write_sums(to + 2 * x, spread);
-        spread.even = sums.hi;
-        write_sums(to + 2 * x + LANES, spread);
+    } else if (shuffles(source_spacing(g.w))) {
+        const int spacing = shuffled_spacing(source_spacing(g.w));
+        FOR_EACH (i, MOST_PHASES)
+            if (i < spacing)
+                write_sums(to + x * spacing + i * LANES,
+                           rearranged(sums, i * LANES / SHUFFLED_PIXEL, 1, spacing));
     } else {
-        const sum_lanes_t lanes = {sums};
-        for (int i = 0; i < lesser(count, LANES); i++)
-            to[(x + i) / pixel * pixel * (spacing - 1) + x + i] = lanes.lane[i];
+        write_sums(line.sums + x, sums);
     }
 }
 
-INLINE void copy_position(geometry_t g, line_t line, int position)
+INLINE void spread_sources(geometry_t g, line_t line)
 {
     const int pixel = pixel_length(g);
-    for (int c = 0; c < pixel; c++)
-        line.values[(position - line.origin) * pixel + c] =
-            line.values[(axis_source(g.w, position) - line.origin) * pixel + c];
-}
-
-INLINE void fill_padding(geometry_t g, line_t line)
-{
-    const int end = lesser(line.origin + line.positions, g.w.size + g.w.pad_end);
-    for (int position = line.origin; position < 0; position++)
-        copy_position(g, line, position);
-    for (int position = greater(g.w.size, line.origin + line.first_tap); position < end; position++)
-        copy_position(g, line, position);
-}
-
-/* Adds the sums at some copies in the padding to those at the inputs that they are copies of. */
-INLINE void fold_copies(geometry_t g, line_t line, span_t copies)
-{
-    const int pixel = pixel_length(g);
-    WORKING sum_t *sums = line.sums - (index_t)line.origin * pixel;
-    for (int c = 0; c < pixel && copies.count > 0; c++) {
-        cascade_t edge;
-        cascade_clear(&edge);
-        for (int place = copies.first; place <= last_of(copies); place++) {
-            if (CLPOOL_PADDING_MODE == PADDING_REPLICATE)
-                cascade_add(&edge, sums[place * pixel + c]);
-            else
-                sums[axis_source(g.w, place) * pixel + c] += sums[place * pixel + c];
-        }
-        sums[axis_source(g.w, copies.first) * pixel + c] += cascade_total(&edge);
-    }
+    const int spacing = source_spacing(g.w);
+    if (spacing == 1 || shuffles(spacing))
+        return;
+    for (int x = 0; x < line.sources * pixel; x += pixel)
+        move_sums(line.values + sources_start(g, line) + x * spacing, line.sums + x, pixel);
 }

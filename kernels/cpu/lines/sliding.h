@@ -1,83 +1,108 @@
-/* Summing a band's height in three additions for each row, whatever the window.
+/* Summing a band's height in a few additions for each row, whatever the window.
  *
- * Source rows come in blocks of one window, so each window is a suffix of one block and a prefix of
- * the next. With a window of 4:
+ * Source rows come in blocks, none longer than a window. So a window is a suffix of one block, the
+ * totals of any whole blocks in its middle, and a prefix of another. With blocks of 3:
  *
- *     rows      a b c d | e f g h
- *     window        c d | e f           suffix (c + d) + prefix (e + f)
+ *     rows      a b c | d e f | g h i
+ *     window      b c | d e f | g h          suffix (b + c) + middle (d + e + f) + prefix (g + h)
  *
- * A ring holds the last block's suffix sums, and the present block's rows replace them as they are
- * used up. The height's dilation is 1, and backward so is its stride.
+ * Blocks of about the window's square root need the least memory, and keep the error of a tall sum
+ * small. They lie at fixed places, so no sum depends on where a band starts. The height's dilation
+ * is 1.
  */
 #include "cpu/lines/band.h"
 
-/* Turns a block's rows, from row 1 on, into the sums of each row and those after it. */
-INLINE void sum_suffixes(WORKING sum_tv *ring, int rows, int vectors)
-{
-    for (int v = 0; v < vectors; v++) {
-        sum_tv later = NOTHING;
-        for (int row = rows - 1; row >= 1; row--)
-            ring[row * vectors + v] = later += ring[row * vectors + v];
-    }
-}
-
-/* What is special about a source row. */
+/* What the rows of sums hold. Rows count from the first position that has a value. */
 typedef struct {
-    bool holds_value, ends_window, has_suffix, starts_block;
-} row_kind_t;
+    int next_row;     /* the first that no prefix has taken in */
+    int suffixes_end; /* the block after the one whose suffixes are held */
+    span_t middle;    /* the blocks whose sum is in the spare row */
+} sliding_t;
 
-/* No window needs the suffix at row 0 of the ring, so that holds the prefix. */
-INLINE void take_row(geometry_t g, const band_t *band, WORKING sum_tv *ring, int position,
-                     int in_block, row_kind_t kind)
+INLINE int rows_before(axis_t a)
 {
-    const int vectors = divide_up(source_length(g, band), LANES);
-    WORKING sum_tv *row = ring + in_block * vectors;
-    for (int v = 0; v < vectors; v++) {
-        const int x = source_vector(g, band, v);
-        const sum_tv values =
-            kind.holds_value ? depth_sum(g, band, axis_source(g.h, position), x) : (sum_tv)0;
-        const sum_tv prefix = kind.starts_block ? values : ring[v] + values;
-        row[v] = values;
-        ring[v] = prefix;
-        if (kind.ends_window)
-            put_sources(g, band->line, x, kind.has_suffix ? row[vectors + v] + prefix : prefix);
+    return !CLPOOL_BACKWARD && axis_has_real_padding(a) ? a.pad_begin : 0;
+}
+
+INLINE int row_count(axis_t a)
+{
+    const bool has_padding = !CLPOOL_BACKWARD && axis_has_real_padding(a);
+    return has_padding ? a.pad_begin + a.size + a.pad_end : source_count(a);
+}
+
+/* A block's prefix, which ends up as its total. */
+INLINE WORKING sum_tv *total_of(geometry_t g, const band_t *band, unsigned block)
+{
+    const int first = ROW_SUFFIXES + g.tiling[SLOT_BLOCK_ROWS];
+    return row_of_sums(g, band, first + (int)(block % (unsigned)g.tiling[SLOT_TOTALS]));
+}
+
+INLINE void add_row(geometry_t g, const band_t *band, WORKING sum_tv *to,
+                    const WORKING sum_tv *from, int row, index_t distance)
+{
+    for (int v = 0; v < source_vectors(g, band); v++)
+        to[v] = from[v] +
+                depth_sum(g, band, row - rows_before(g.h), source_vector(g, band, v), distance);
+}
+
+/* From `first` to the end of its block. */
+INLINE void sum_suffixes(geometry_t g, const band_t *band, int first)
+{
+    const int block_rows = g.tiling[SLOT_BLOCK_ROWS];
+    const int start = first - first % block_rows;
+    const WORKING sum_tv *later = row_of_sums(g, band, ROW_ZEROS);
+    for (int row = lesser(start + block_rows, row_count(g.h)) - 1; row >= first; row--) {
+        WORKING sum_tv *suffix = row_of_sums(g, band, ROW_SUFFIXES + row - start);
+        add_row(g, band, suffix, later, row, -band->line.source_distance);
+        later = suffix;
     }
 }
 
-/* Takes in the source row at a position, which is row `in_block` of its block. If a window ends
- * there, its sums go into the line. */
-INLINE void slide(geometry_t g, const band_t *band, WORKING sum_tv *ring, int position,
-                  int in_block, bool ends_window)
+INLINE void sum_middle(geometry_t g, const band_t *band, span_t blocks)
 {
-    const row_kind_t kind = {
-        .holds_value = CLPOOL_BACKWARD ? position >= 0 && position < g.h.outputs
-                                       : axis_holds_value(g.h, position),
-        .ends_window = ends_window,
-        .has_suffix = (in_block < g.h.window - 1),
-        .starts_block = in_block == 0,
-    };
-    /* Given the usual kind as constants, the compiler drops the loop's branches. */
-    if (kind.holds_value && kind.ends_window && kind.has_suffix && !kind.starts_block)
-        take_row(g, band, ring, position, in_block, (row_kind_t){true, true, true});
-    else
-        take_row(g, band, ring, position, in_block, kind);
+    WORKING sum_tv *middle = row_of_sums(g, band, ROW_SPARE);
+    const WORKING sum_tv *from = row_of_sums(g, band, ROW_ZEROS);
+    for (int block = blocks.first; block <= last_of(blocks); block++, from = middle) {
+        const WORKING sum_tv *total = total_of(g, band, block);
+        for (int v = 0; v < source_vectors(g, band); v++)
+            middle[v] = from[v] + total[v];
+    }
 }
 
-INLINE void pool_sliding(geometry_t g, const band_t *band, WORKING sum_tv *ring)
+/* fill_line(), for windows that come in order. */
+INLINE void slide(geometry_t g, const band_t *band, sliding_t *held, span_t taps)
 {
-    int position = CLPOOL_BACKWARD ? band->first_row + g.h.pad_begin - (g.h.window - 1)
-                                   : axis_start(g.h, band->first_row);
-    int window_end = position + g.h.window - 1;
-    int in_block = 0;
-    for (int row = band->first_row; row < band->end_row; position++) {
-        slide(g, band, ring, position, in_block, position == window_end);
-        if (position == window_end) {
-            write_row(g, band, row++);
-            window_end += g.h.stride;
-        }
-        if (++in_block == g.h.window) {
-            sum_suffixes(ring, g.h.window, divide_up(source_length(g, band), LANES));
-            in_block = 0;
-        }
+    const unsigned block_rows = g.tiling[SLOT_BLOCK_ROWS];
+    const int first = taps.count > 0 ? taps.first + rows_before(g.h) : 0;
+    const int end = first + taps.count;
+    const int in_block = (int)(first % block_rows);
+    /* Those that start within the window. */
+    const span_t blocks =
+        span_between(divide_up(first, (int)block_rows), divide_up(end, (int)block_rows) - 1);
+    const WORKING sum_tv *zeros = row_of_sums(g, band, ROW_ZEROS);
+
+    if (in_block > 0 && held->suffixes_end != blocks.first) {
+        sum_suffixes(g, band, first);
+        held->suffixes_end = blocks.first;
     }
+    held->next_row = greater(held->next_row, blocks.first * (int)block_rows);
+    for (; held->next_row < end; held->next_row++) {
+        WORKING sum_tv *total = total_of(g, band, held->next_row / block_rows);
+        add_row(g, band, total, held->next_row % block_rows > 0 ? total : zeros, held->next_row,
+                band->line.source_distance);
+    }
+    const bool may_have_middle = g.tiling[SLOT_TOTALS] > 1;
+    if (may_have_middle &&
+        (held->middle.first != blocks.first || held->middle.count != blocks.count - 1)) {
+        held->middle = (span_t){blocks.first, blocks.count - 1, 1};
+        sum_middle(g, band, held->middle);
+    }
+
+    const WORKING sum_tv *suffix =
+        in_block > 0 ? row_of_sums(g, band, ROW_SUFFIXES + in_block) : zeros;
+    const WORKING sum_tv *middle = blocks.count > 1 ? row_of_sums(g, band, ROW_SPARE) : zeros;
+    const WORKING sum_tv *prefix = blocks.count > 0 ? total_of(g, band, last_of(blocks)) : zeros;
+    for (int v = 0; v < source_vectors(g, band); v++)
+        put_sources(g, band->line, source_vector(g, band, v),
+                    suffix[v] + prefix[v] + (may_have_middle ? middle[v] : NOTHING));
 }
