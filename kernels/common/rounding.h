@@ -71,7 +71,8 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
     const WIDE(WORD) remainder =
         REINTERPRET(WORD, UNSIGNED(dividend) * twice -
                               UNSIGNED(CONVERT(int, nearest)) * (UNSIGNED(divisor) * unit));
-    const WIDE(int) remainder_sign = CONVERT(int, clamp(remainder, (WORD)-1, (WORD)1));
+    const WIDE(int) remainder_sign =
+        CONVERT(int, clamp(remainder, (WIDE(WORD))(-1), (WIDE(WORD))1));
     const WIDE(float) side = fabs(halves - nearest) > 0x1p-20F * fabs(halves)
                                  ? copysign((WIDE(float))1, halves - nearest)
                                  : CONVERT(float, remainder_sign);

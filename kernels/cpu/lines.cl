@@ -9,8 +9,8 @@
  * Shuffles need constant patterns in every build. So CLPOOL_PIXEL is a pixel's length if a vector
  * holds it, and CLPOOL_TAP_STEP is tap_step() if that is less than a vector. Otherwise they are 0.
  *
- * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_SLIDING=1 -DCLPOOL_DEEP=1 -DCLPOOL_PIXEL=1
- * -DCLPOOL_TAP_STEP=1 Lint with: -DCLPOOL_LOCAL_VECTORS=1024 -DCLPOOL_SHORT_ROWS=1
+ * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_SLIDING=1 -DCLPOOL_DEEP=1 -DCLPOOL_SHORT_ROWS=1
+ * Lint with: -DCLPOOL_LOCAL_VECTORS=1024 -DCLPOOL_PIXEL=1 -DCLPOOL_TAP_STEP=1
  */
 #include "cpu/lines/sliding.h"
 
