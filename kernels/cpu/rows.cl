@@ -123,8 +123,8 @@ INLINE void take_step(geometry_t g, const row_t *row, neighbours_t *phases, int 
         prefetch_column(g, row, first + x);
     sum_tv sums[LONGEST_STRIDE];
     FOR_EACH (v, g.w.stride)
-        sums[v] = inside ? column_sums(g, row, first + v * STEP)
-                         : padded_sums(g, row, first + v * STEP);
+        sums[v] =
+            inside ? column_sums(g, row, first + v * STEP) : padded_sums(g, row, first + v * STEP);
     FOR_EACH (p, g.w.stride)
         advance(&phases[p], phase_of(sums, CLPOOL_PIXEL, g.w.stride, p));
 }

@@ -37,7 +37,8 @@ static bool build_baselines(fixture *f, clpool_error *error)
     cl_int code;
     const char *source = (const char *)embedded_baselines_cl;
     /* Clang's hints end the process on Mesa's CPU driver. */
-    const bool hints = is_on_cpu(f) && !profile_is_mesa(&clpool_context_device(f->context)->profile);
+    const bool hints =
+        is_on_cpu(f) && !profile_is_mesa(&clpool_context_device(f->context)->profile);
     char options[64];
     snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DON_CPU=%d -DMEMORY_HINTS=%d",
              is_on_cpu(f), hints);
