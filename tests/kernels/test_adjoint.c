@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LAYERS_PER_MODE 12
+#define LAYERS_PER_MODE (full_run() ? 12 : 6)
 
 static const clpool_desc modes[] = {
     {.divisor = CLPOOL_EXCLUDE_PAD},

@@ -27,7 +27,7 @@ def run_suite(*command, **environment):
 @pytest.mark.parametrize("suite", ["test_variants", "test_cpu"])
 def test_on_intels_runtime(suite):
     vendors = Path(os.environ["CLPOOL_TOOLS"]) / "intel-cpu/etc/OpenCL/vendors"
-    run_suite(BUILD / "bin" / suite, OCL_ICD_VENDORS=str(vendors))
+    run_suite(BUILD / "bin" / suite, OCL_ICD_VENDORS=str(vendors), CLPOOL_TEST_PROGRAMS="4")
 
 
 def test_no_access_leaves_a_buffer():

@@ -104,13 +104,13 @@ static void sweep_variant(size_t index, clpool_binding binding, int quick_progra
 
 START_TEST(runtime_geometry_matches_the_reference)
 {
-    sweep_variant((size_t)_i, CLPOOL_RUNTIME, 4);
+    sweep_variant((size_t)_i, CLPOOL_RUNTIME, 3);
 }
 END_TEST
 
 START_TEST(specialised_geometry_matches_the_reference)
 {
-    sweep_variant((size_t)_i, CLPOOL_SPECIALISED, 3);
+    sweep_variant((size_t)_i, CLPOOL_SPECIALISED, 2);
 }
 END_TEST
 
