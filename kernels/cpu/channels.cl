@@ -29,7 +29,8 @@ typedef struct {
     int skew; /* the lanes by which the tile starts past an aligned address */
     local sum_tv *recent;
     local cascade_tv *earlier;
-    int terms; /* in `recent` */
+    bool is_far; /* whether the source is too large for the cache */
+    int terms;   /* in `recent` */
 } channel_sums_t;
 
 INLINE int channel_of(const channel_sums_t *sums, int v)
@@ -83,15 +84,21 @@ INLINE void add_pixels(geometry_t g, channel_sums_t *sums, global const source_t
 
 /* Adds the next `count` pixels of each of PIXELS_AT_ONCE streams that are `apart`. */
 INLINE void add_streams(geometry_t g, channel_sums_t *sums, global const source_t *pixel, int count,
-                        index_t step, index_t apart)
+                        index_t step, index_t apart, bool prefetches)
 {
 #if CLPOOL_IN_REGISTERS
     sum_tv held[CLPOOL_TILE_VECTORS];
     FOR_EACH (v, CLPOOL_TILE_VECTORS)
         held[v] = sums->recent[v];
-    for (int k = 0; k < count; k++, pixel += step)
-        FOR_EACH (v, CLPOOL_TILE_VECTORS)
-            held[v] += sum_of_pixels(g, pixel + channel_of(sums, v), PIXELS_AT_ONCE, apart);
+    for (int k = 0; k < count; k++, pixel += step) {
+        FOR_EACH (v, CLPOOL_TILE_VECTORS) {
+            global const source_t *from = pixel + channel_of(sums, v);
+            held[v] += sum_of_pixels(g, from, PIXELS_AT_ONCE, apart);
+            FOR_EACH (i, PIXELS_AT_ONCE)
+                if (prefetches && v * LANES % CACHE_LINE_SOURCES == 0)
+                    prefetch_at(from + i * apart + PREFETCH_DISTANCE / PIXELS_AT_ONCE);
+        }
+    }
     FOR_EACH (v, CLPOOL_TILE_VECTORS)
         sums->recent[v] = held[v];
 #else
@@ -131,7 +138,11 @@ INLINE void add_row(geometry_t g, channel_sums_t *sums, global const source_t *r
     if (splits_row(length, g.tiling[SLOT_WIDEST_TILE], sizeof(source_t))) {
         for (int k = 0, count; k < length; k += count) {
             count = CLPOOL_LONG_SUMS ? lesser(length - k, BLOCK_TERMS - sums->terms) : length;
-            add_streams(g, sums, row + k * step, count, step, length * step);
+            /* A core's own prefetcher falls behind short pixels whose loads cross cache lines. */
+            if (CLPOOL_IN_REGISTERS && sums->is_far && (size_t)row % sizeof(source_tv) != 0)
+                add_streams(g, sums, row + k * step, count, step, length * step, true);
+            else
+                add_streams(g, sums, row + k * step, count, step, length * step, false);
         }
     } else {
         for (int k = 0; k < length; k++)
@@ -186,6 +197,7 @@ CPU_KERNEL pool(POOL_PARAMETERS)
         global const source_t *image = source + source_offset + at.n * g.source.n + at.c;
         const int skew = is_skewed ? (int)((size_t)image / sizeof(source_t) % LANES) : 0;
         channel_sums_t sums = {tile, divide_up(tile + skew, LANES), skew, segments, earlier};
+        sums.is_far = outgrows_cache(g, batch);
         for (int s = at.w > 0 ? kept : 0; s < CLPOOL_SEGMENTS; s++) {
             const position_t segment = {.d = at.d, .h = at.h, .w = at.w + s};
             sums.recent = segments + segment.w % CLPOOL_SEGMENTS * MOST_VECTORS;
