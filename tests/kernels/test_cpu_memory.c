@@ -1,4 +1,5 @@
 /* The cpu variants stay within their working memory, and align what they must. */
+#include "cpu/places.h"
 #include "cpu/separable.h"
 #include "reference/reference.h"
 #include "run/plan.h"
@@ -48,6 +49,43 @@ START_TEST(a_short_last_tile_has_room_to_be_transposed)
         short_tiles++;
     }
     ck_assert_int_gt(short_tiles, 0);
+}
+END_TEST
+
+/* The tiles at the edges are summed at the padding's places too, and at any in between. */
+START_TEST(every_tile_has_room_for_its_folded_places)
+{
+    const int range_ints = 4;
+    int tiled = 0;
+    rng r = test_seed();
+    for (int i = 0; i < 500; i++) {
+        const int64_t size = random_between(&r, 2, 600);
+        const clpool_desc desc = {.layout = CLPOOL_CHANNELS_LAST,
+                                  .ndim = 3,
+                                  .shape = {1, size, 256},
+                                  .kernel = {random_between(&r, 1, 2)},
+                                  .stride = {1},
+                                  .pad_begin = {random_between(&r, 1, size - 1)},
+                                  .pad_end = {random_between(&r, 0, size - 1)},
+                                  .padding_mode = i % 2 ? CLPOOL_REFLECT : CLPOOL_REPLICATE};
+        const clpool_resolved layer = resolved(&desc);
+        problem_t problem;
+        ASSERT_OK(problem_of(&layer, true, &problem, &failure));
+        const request_t request = {&problem, &wide_core, .alternative = i % 3};
+        selection_t selection;
+        if (select_variant(&request, "cpu_separable", &selection, NULL) != CLPOOL_OK)
+            continue;
+        const int *slots = selection.geometry.tiling;
+        const int length = slots[SLOT_BOX_TARGETS + AXIS_W];
+        const int vectors = slots[SLOT_RANGES + AXIS_W + 1] - slots[SLOT_RANGES + AXIS_W];
+        for (int first = 0; first < size; first += length) {
+            const span_t targets = {first, lesser(length, (int)size - first), 1};
+            ck_assert_int_le(places_of(selection.geometry.w, true, targets).count,
+                             vectors * selection.recipe.lanes / range_ints);
+        }
+        tiled += length < size;
+    }
+    ck_assert_int_gt(tiled, 0);
 }
 END_TEST
 
@@ -147,6 +185,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_short_last_tile_has_room_to_be_transposed);
+    tcase_add_test(tests, every_tile_has_room_for_its_folded_places);
     tcase_add_test(tests, working_memory_is_for_busy_cores_and_fits_a_buffer);
     tcase_add_test(tests, working_memory_may_be_less_aligned_than_a_vector);
     tcase_add_test(tests, a_lone_pixel_with_a_padded_pitch_is_not_streamed);

@@ -169,11 +169,11 @@ static int64_t folded_places(axis_t a, int64_t length, int64_t all, bool is_mean
     const int64_t pads = (int64_t)a.pad_begin + a.pad_end;
     const int64_t longer = greater(a.pad_begin, a.pad_end);
     const bool reflects = a.padding_mode == PADDING_REFLECT;
-    if (is_mean)
-        return ceil_div(pads + (reflects ? pads * (longer / length) : 0), ceil_div(all, length));
-    if (!reflects)
-        return length < all ? longer : pads;
-    return min64(2 * (length + pads + 2 <= a.size ? longer : pads), all - length + pads);
+    int64_t most = length < all ? longer : pads;
+    if (reflects)
+        most = min64(2 * (length + pads < a.size ? longer : pads), all - length + pads);
+    const int64_t of_all_tiles = pads + (reflects ? pads * (longer / length) : 0);
+    return is_mean ? min64(ceil_div(of_all_tiles, ceil_div(all, length)), most) : most;
 }
 
 /* Sets the shape to the largest that a box's sources have, by the rules of move_box(). */
