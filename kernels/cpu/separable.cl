@@ -4,11 +4,10 @@
  *                across rows                     along rows
  *
  * Each step fills one of two arrays in working memory from the other. A pass adds whole vectors, so
- * the axes that lie along the rows are transposed first. That is done where
- * there are fewest rows: last in the forward direction, and first backward.
+ * the axes that lie along the rows are transposed first. That is done where there are fewest rows:
+ * last in the forward direction, and first backward.
  *
  * A specialised build has the number of those axes as CLPOOL_ROW_AXES too.
- *
  * CLPOOL_SHORT_ROWS allows rows of sources that are shorter than a vector, and CLPOOL_DILATED
  * dilated axes. CLPOOL_LONG_SUMS cascades the sums.
  *

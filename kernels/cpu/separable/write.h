@@ -69,22 +69,21 @@ INLINE void write_row(const geometry_t *g, writer_t *writer, run_t run, const WO
     }
 }
 
-/* The box's shape, in constants wherever all boxes agree. */
-INLINE shape_t target_shape(const geometry_t *g, const box_t *box)
+/* Restates the shape of a box's targets in constants, wherever all boxes agree. */
+INLINE void bind_shape(const geometry_t *g, shape_t *shape)
 {
     const int all[] = {target_count(g->d), target_count(g->h), target_count(g->w)};
-    shape_t shape = box->shape;
     FOR_EACH (k, AXES)
         if (CLPOOL_SPECIALISED && all[k] % g->tiling[SLOT_BOX_TARGETS + k] == 0)
-            shape.extent[k] = g->tiling[SLOT_BOX_TARGETS + k];
-    shape.planes = g->tiling[SLOT_BOX_PLANES] == 1 ? 1 : shape.planes;
-    shape.channels = g->tiling[SLOT_BOX_CHANNELS];
-    return shape;
+            shape->extent[k] = g->tiling[SLOT_BOX_TARGETS + k];
+    shape->planes = g->tiling[SLOT_BOX_PLANES] == 1 ? 1 : shape->planes;
+    shape->channels = g->tiling[SLOT_BOX_CHANNELS];
 }
 
 INLINE void write_rows(const geometry_t *g, const box_t *box, writer_t *writer, run_t run)
 {
-    const shape_t shape = target_shape(g, box);
+    shape_t shape = box->shape;
+    bind_shape(g, &shape);
     const WORKING sum_tv *array = box->memory + box->full;
     const int length = (int)row_length(&shape);
     const index_t vectors = divide_up(length, LANES);
