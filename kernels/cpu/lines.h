@@ -12,7 +12,7 @@ enum {
     SLOT_LINE_VECTORS,
     SLOT_ROW_VECTORS, /* of all the rows of sums together */
     SLOT_BLOCK_ROWS,  /* see lines/sliding.h */
-    SLOT_TOTALS,      /* the most blocks that start within one window */
+    SLOT_HELD_TOTALS,      /* the most blocks that start within one window */
 };
 
 /* Working memory has these arrays, each as long as a line. Only adaptive layers have the last

@@ -1,22 +1,24 @@
 /* Summing a band's height in a few additions for each row, whatever the window.
  *
- * Source rows come in blocks, none longer than a window. So a window is a suffix of one block, the
- * totals of any whole blocks in its middle, and a prefix of another. With blocks of 3:
+ * Source rows come in blocks. A window is a suffix of one block, the totals of any whole blocks in
+ * its middle, and a prefix of another. With blocks of 3:
  *
  *     rows      a b c | d e f | g h i
  *     window      b c | d e f | g h          suffix (b + c) + middle (d + e + f) + prefix (g + h)
  *
  * Blocks of about the window's square root need the least memory, and keep the error of a tall sum
- * small. They lie at fixed places, so no sum depends on where a band starts. The height's dilation
- * is 1.
+ * small. Their suffixes read the source a second time. With CLPOOL_WINDOW_BLOCKS, a block is as
+ * long as a window. Then there is no middle, and each row is kept until it becomes a suffix.
+ *
+ * Blocks lie at fixed places, so no sum depends on where a band starts. The height's dilation is 1.
  */
 #include "cpu/lines/band.h"
 
 /* What the rows of sums hold. Rows count from the first position that has a value. */
 typedef struct {
-    int next_row;     /* the first that no prefix has taken in */
-    int suffixes_end; /* the block after the one whose suffixes are held */
-    span_t middle;    /* the blocks whose sum is in the spare row */
+    int next_row; /* the first that no prefix has taken in */
+    int block_after_suffixes;
+    span_t middle; /* the blocks whose sum is in the spare row */
 } sliding_t;
 
 INLINE int rows_before(axis_t a)
@@ -30,30 +32,55 @@ INLINE int row_count(axis_t a)
     return has_padding ? a.pad_begin + a.size + a.pad_end : source_count(a);
 }
 
+INLINE WORKING sum_tv *suffix_of(geometry_t g, const band_t *band, int in_block)
+{
+    return row_of_sums(g, band, ROW_SUFFIXES + in_block);
+}
+
 /* A block's prefix, which ends up as its total. */
 INLINE WORKING sum_tv *total_of(geometry_t g, const band_t *band, unsigned block)
 {
-    const int first = ROW_SUFFIXES + g.tiling[SLOT_BLOCK_ROWS];
-    return row_of_sums(g, band, first + (int)(block % (unsigned)g.tiling[SLOT_TOTALS]));
+    const int held = CLPOOL_WINDOW_BLOCKS ? 0 : (int)(block % (unsigned)g.tiling[SLOT_HELD_TOTALS]);
+    return suffix_of(g, band, g.tiling[SLOT_BLOCK_ROWS] + held);
 }
 
-INLINE void add_row(geometry_t g, const band_t *band, WORKING sum_tv *to,
-                    const WORKING sum_tv *from, int row, index_t distance)
+INLINE sum_tv read_row(geometry_t g, const band_t *band, int row, int v, index_t distance)
 {
-    for (int v = 0; v < source_vectors(g, band); v++)
-        to[v] = from[v] +
-                depth_sum(g, band, row - rows_before(g.h), source_vector(g, band, v), distance);
+    return depth_sum(g, band, row - rows_before(g.h), source_vector(g, band, v), distance);
+}
+
+/* Adds a vector of a row to its block's prefix, and returns that. */
+INLINE sum_tv extend_prefix(geometry_t g, const band_t *band, unsigned row, int v)
+{
+    const unsigned block_rows = g.tiling[SLOT_BLOCK_ROWS];
+    const int in_block = (int)(row % block_rows);
+    WORKING sum_tv *prefix = total_of(g, band, row / block_rows);
+    const WORKING sum_tv *before = in_block > 0 ? prefix : row_of_sums(g, band, ROW_ZEROS);
+    const sum_tv values = read_row(g, band, (int)row, v, band->line.source_distance);
+    const sum_tv sum = before[v] + values;
+    if (CLPOOL_WINDOW_BLOCKS)
+        suffix_of(g, band, in_block)[v] = values;
+    return prefix[v] = sum;
 }
 
 /* From `first` to the end of its block. */
 INLINE void sum_suffixes(geometry_t g, const band_t *band, int first)
 {
-    const int block_rows = g.tiling[SLOT_BLOCK_ROWS];
-    const int start = first - first % block_rows;
+    const int start = first - first % g.tiling[SLOT_BLOCK_ROWS];
+    const int last = lesser(start + g.tiling[SLOT_BLOCK_ROWS], row_count(g.h)) - 1;
+    if (CLPOOL_WINDOW_BLOCKS) {
+        for (int v = 0; v < source_vectors(g, band); v++) {
+            sum_tv later = NOTHING;
+            for (int row = last; row >= first; row--)
+                suffix_of(g, band, row - start)[v] = later += suffix_of(g, band, row - start)[v];
+        }
+        return;
+    }
     const WORKING sum_tv *later = row_of_sums(g, band, ROW_ZEROS);
-    for (int row = lesser(start + block_rows, row_count(g.h)) - 1; row >= first; row--) {
-        WORKING sum_tv *suffix = row_of_sums(g, band, ROW_SUFFIXES + row - start);
-        add_row(g, band, suffix, later, row, -band->line.source_distance);
+    for (int row = last; row >= first; row--) {
+        WORKING sum_tv *suffix = suffix_of(g, band, row - start);
+        for (int v = 0; v < source_vectors(g, band); v++)
+            suffix[v] = later[v] + read_row(g, band, row, v, -band->line.source_distance);
         later = suffix;
     }
 }
@@ -79,30 +106,33 @@ INLINE void slide(geometry_t g, const band_t *band, sliding_t *held, span_t taps
     /* Those that start within the window. */
     const span_t blocks =
         span_between(divide_up(first, (int)block_rows), divide_up(end, (int)block_rows) - 1);
-    const WORKING sum_tv *zeros = row_of_sums(g, band, ROW_ZEROS);
 
-    if (in_block > 0 && held->suffixes_end != blocks.first) {
+    int row = greater(held->next_row, CLPOOL_WINDOW_BLOCKS ? first : blocks.first * (int)block_rows);
+    /* As a rule, the prefix takes in its last row on the way into the line. */
+    const bool has_last_row = row < end && blocks.count > 0;
+    for (; row < end - has_last_row; row++)
+        for (int v = 0; v < source_vectors(g, band); v++)
+            extend_prefix(g, band, row, v);
+    held->next_row = greater(held->next_row, end);
+    if (in_block > 0 && held->block_after_suffixes != blocks.first) {
         sum_suffixes(g, band, first);
-        held->suffixes_end = blocks.first;
+        held->block_after_suffixes = blocks.first;
     }
-    held->next_row = greater(held->next_row, blocks.first * (int)block_rows);
-    for (; held->next_row < end; held->next_row++) {
-        WORKING sum_tv *total = total_of(g, band, held->next_row / block_rows);
-        add_row(g, band, total, held->next_row % block_rows > 0 ? total : zeros, held->next_row,
-                band->line.source_distance);
-    }
-    const bool may_have_middle = g.tiling[SLOT_TOTALS] > 1;
-    if (may_have_middle &&
+    if (!CLPOOL_WINDOW_BLOCKS &&
         (held->middle.first != blocks.first || held->middle.count != blocks.count - 1)) {
         held->middle = (span_t){blocks.first, blocks.count - 1, 1};
         sum_middle(g, band, held->middle);
     }
 
-    const WORKING sum_tv *suffix =
-        in_block > 0 ? row_of_sums(g, band, ROW_SUFFIXES + in_block) : zeros;
+    const WORKING sum_tv *zeros = row_of_sums(g, band, ROW_ZEROS);
+    const WORKING sum_tv *suffix = in_block > 0 ? suffix_of(g, band, in_block) : zeros;
     const WORKING sum_tv *middle = blocks.count > 1 ? row_of_sums(g, band, ROW_SPARE) : zeros;
     const WORKING sum_tv *prefix = blocks.count > 0 ? total_of(g, band, last_of(blocks)) : zeros;
-    for (int v = 0; v < source_vectors(g, band); v++)
-        put_sources(g, band->line, source_vector(g, band, v),
-                    suffix[v] + prefix[v] + (may_have_middle ? middle[v] : NOTHING));
+    FOR_EACH (extends, 2) {
+        for (int v = 0; extends == has_last_row && v < source_vectors(g, band); v++) {
+            const sum_tv earlier = suffix[v] + (CLPOOL_WINDOW_BLOCKS ? NOTHING : middle[v]);
+            put_sources(g, band->line, source_vector(g, band, v),
+                        earlier + (extends ? extend_prefix(g, band, row, v) : prefix[v]));
+        }
+    }
 }

@@ -137,11 +137,12 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     recipe->tiling[SLOT_LINE_VECTORS] = (int)vectors;
     recipe->tiling[SLOT_ROW_VECTORS] = (int)(vectors * rows);
     recipe->tiling[SLOT_BLOCK_ROWS] = block_rows;
-    recipe->tiling[SLOT_TOTALS] = totals;
+    recipe->tiling[SLOT_HELD_TOTALS] = totals;
     APPEND(recipe->defines, " -DCLPOOL_SLIDING=%d -DCLPOOL_SHORT_ROWS=%d -DCLPOOL_DEEP=%d", slides,
            fewest_sources(problem, g->w, tile_width) * pixel < lanes, is_deep);
     APPEND(recipe->defines, " -DCLPOOL_PIXEL=%d -DCLPOOL_TAP_STEP=%d",
            pixel <= lanes ? (int)pixel : 0, tap_step(g) < lanes ? tap_step(g) : 0);
+    APPEND(recipe->defines, " -DCLPOOL_WINDOW_BLOCKS=%d", totals == 1);
     plan_launch(request, recipe, planes * ceil_div(height, band_height));
     plan_working_memory(request, recipe, vectors * arrays);
     count_lines_work(request, recipe);

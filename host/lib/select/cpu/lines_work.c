@@ -115,11 +115,13 @@ static double count_height(const request_t *request, const recipe_t *recipe, til
         const double prefixes =
             (double)sources_under(problem, h, band) / band + (problem->backward ? 0 : copies);
         const double suffixes = prefixes - (double)(sources_along(problem, h) - block_rows) / band;
-        const int middle = recipe->tiling[SLOT_TOTALS] - 1;
-        rows = prefixes + bounded(suffixes, 0, prefixes);
-        added_rows += rows + middle * bounded(rows / block_rows, 0, 1);
-        work->local_loads += tile.fills * tile.source_vectors * (middle > 0 ? 3 : 2);
-        work->placings += rows;
+        const int middle = recipe->tiling[SLOT_HELD_TOTALS] - 1;
+        const double summed = prefixes + bounded(suffixes, 0, prefixes);
+        rows = middle > 0 ? summed : prefixes;
+        added_rows += summed + middle * bounded(summed / block_rows, 0, 1);
+        work->local_loads += tile.fills * tile.source_vectors * (middle > 0 ? 2 : 1);
+        work->local_stores += middle > 0 ? 0 : prefixes * tile.source_vectors;
+        work->placings += rows + 1;
     }
     work->local_loads += added_rows * tile.source_vectors;
     work->local_stores += (added_rows + tile.fills) * tile.source_vectors;
@@ -132,7 +134,7 @@ void count_lines_work(const request_t *request, recipe_t *recipe)
     const problem_t *problem = request->problem;
     const geometry_t *g = &recipe->geometry;
     const tile_t tile = tile_of(request, recipe);
-    const int held_rows = recipe->tiling[SLOT_BLOCK_ROWS] + recipe->tiling[SLOT_TOTALS];
+    const int held_rows = recipe->tiling[SLOT_BLOCK_ROWS] + recipe->tiling[SLOT_HELD_TOTALS];
     const double depth = mean_sources(problem, g->d);
     const double row_bytes = tile.source_vectors * tile.vector_bytes;
 
