@@ -11,6 +11,7 @@
  *
  * Lint with: -DCLPOOL_NATIVE_CPU=1 -DCLPOOL_SLIDING=1 -DCLPOOL_DEEP=1 -DCLPOOL_SHORT_ROWS=1
  * Lint with: -DCLPOOL_LOCAL_VECTORS=1024 -DCLPOOL_PIXEL=1 -DCLPOOL_TAP_STEP=1
+ * Lint with: -DCLPOOL_WINDOW_BLOCKS=0
  */
 #include "cpu/lines/sliding.h"
 
@@ -25,7 +26,7 @@ INLINE void pool_band(geometry_t g, const band_t *band)
         if (!CLPOOL_BACKWARD || is_copied || taps.first != held.first || taps.count != held.count) {
             if (is_copied) {
                 fill_line_with_copies(g, band, row);
-                sliding.middle.count = 0; /* the spare row held it */
+                sliding.middle.count = 0; /* that overwrote the middle's sum */
             } else if (CLPOOL_SLIDING) {
                 slide(g, band, &sliding, taps);
             } else {
@@ -33,7 +34,7 @@ INLINE void pool_band(geometry_t g, const band_t *band)
             }
             sum_line(g, band->line);
         }
-        held = (span_t){taps.first, is_copied ? -1 : taps.count, 0};
+        held = (span_t){taps.first, is_copied ? -1 : taps.count, 0}; /* -1 matches no row */
         write_targets(g, band->line, band->target + row * g.target.h,
                       band->divisor * target_divisor(g.h, row));
     }
@@ -60,31 +61,41 @@ INLINE streaming_t streams_rows(geometry_t g, index_t batch, global const target
     return should_stream(g, batch, target, tiles | planes);
 }
 
-CPU_KERNEL pool(POOL_PARAMETERS)
+/* The working memory before the rows of sums. */
+INLINE index_t line_vectors(geometry_t g)
+{
+    return (index_t)LINE_ARRAYS(CLPOOL_ADAPTIVE) * g.tiling[SLOT_LINE_VECTORS];
+}
+
+/* Tiles are outside even the batch, since each change of tile prepares the line again. */
+INLINE units_t share_of_bands(geometry_t g, index_t batch)
+{
+    return share_of_grid(divide_up(target_count(g.w), g.tiling[SLOT_TILE_WIDTH]) * batch,
+                         g.channels, target_count(g.d),
+                         divide_up(target_count(g.h), g.tiling[SLOT_BAND_HEIGHT]), 1);
+}
+
+KERNEL_BODY void pool_bands(global const source_t *source, global target_t *target, index_t batch,
+                            geometry_t argument, units_t units, WORKING sum_tv *memory)
 {
     const geometry_t g = bind_geometry(argument);
-    const index_t line_vectors = LINE_ARRAYS(CLPOOL_ADAPTIVE) * g.tiling[SLOT_LINE_VECTORS];
-    DECLARE_WORKING_MEMORY(memory, line_vectors + g.tiling[SLOT_ROW_VECTORS]);
     const int width = target_count(g.w);
     const int height = target_count(g.h);
     const int tile_width = g.tiling[SLOT_TILE_WIDTH];
     const int band_height = g.tiling[SLOT_BAND_HEIGHT];
     const int bands = divide_up(height, band_height);
-    band_t band = {.end = source + source_offset + batch * g.source.n,
-                   .rows = memory + line_vectors,
+    band_t band = {.end = source + batch * g.source.n,
+                   .rows = memory + line_vectors(g),
                    .line = {.sums = line_array(g, memory, LINE_SUMS),
                             .divisors = line_array(g, memory, LINE_DIVISORS),
                             .bins = line_array(g, memory, LINE_BINS),
                             .firsts = (WORKING int *)line_array(g, memory, LINE_FIRSTS),
-                            .extras = (WORKING int *)line_array(g, memory, LINE_EXTRAS),
+                            .extra_taps = (WORKING int *)line_array(g, memory, LINE_EXTRA_TAPS),
                             .source_distance = distance_in_rows(g.source.h),
                             .target_distance = distance_in_rows(g.target.h),
-                            .streaming = streams_rows(g, batch, target + target_offset)}};
+                            .streaming = streams_rows(g, batch, target)}};
     int prepared = -1;
-    /* Tiles are outside even the batch, since each change of tile prepares the line again. */
-    for (units_t units = share_of_grid(divide_up(width, tile_width) * batch, g.channels,
-                                       target_count(g.d), bands, 1);
-         units.left > 0; next_unit(&units)) {
+    for (; units.left > 0; next_unit(&units)) {
         position_t at = present_unit(units);
         at.w = width > tile_width ? (int)(at.n / batch) * tile_width : 0;
         at.n = width > tile_width ? at.n % batch : at.n;
@@ -101,9 +112,9 @@ CPU_KERNEL pool(POOL_PARAMETERS)
             next_unit(&units);
         band.end_row = (int)min((present_unit(units).h + 1L) * band_height, (index_t)height);
         at.h = 0;
-        band.source = source + source_offset + at.n * g.source.n + at.c * g.source.c +
-                      band.line.first_source * g.source.w;
-        band.target = target + target_offset + offset_at(g.target, at);
+        band.source =
+            source + at.n * g.source.n + at.c * g.source.c + band.line.first_source * g.source.w;
+        band.target = target + offset_at(g.target, at);
         band.depths = taps_of(g.d, at.d);
         band.divisor = target_divisor(g.d, at.d);
         /* Given the usual depth as a constant, the compiler unrolls it. */
@@ -115,4 +126,12 @@ CPU_KERNEL pool(POOL_PARAMETERS)
             pool_band(g, &band);
         }
     }
+}
+
+CPU_KERNEL pool(POOL_PARAMETERS)
+{
+    const geometry_t g = bind_geometry(argument);
+    DECLARE_WORKING_MEMORY(memory, line_vectors(g) + g.tiling[SLOT_ROW_VECTORS]);
+    pool_bands(source + source_offset, target + target_offset, batch, argument,
+               share_of_bands(g, batch), memory);
 }

@@ -12,7 +12,7 @@ enum {
     SLOT_LINE_VECTORS,
     SLOT_ROW_VECTORS, /* of all the rows of sums together */
     SLOT_BLOCK_ROWS,  /* see lines/sliding.h */
-    SLOT_HELD_TOTALS,      /* the most blocks that start within one window */
+    SLOT_HELD_TOTALS, /* the most blocks that start within one window */
 };
 
 /* Working memory has these arrays, each as long as a line. Only adaptive layers have the last
@@ -23,11 +23,12 @@ enum {
     LINE_DIVISORS,
     LINE_BINS,
     LINE_FIRSTS,
-    LINE_EXTRAS,
+    LINE_EXTRA_TAPS,
 };
-#define LINE_ARRAYS(adaptive) ((adaptive) ? LINE_EXTRAS + 1 : LINE_BINS)
+#define LINE_ARRAYS(adaptive) ((adaptive) ? LINE_EXTRA_TAPS + 1 : LINE_BINS)
 
-/* Rows of sums follow, each as long as a tile's sources. The totals come after the suffixes. */
+/* Rows of sums follow, each as long as a tile's sources. For lines/sliding.h, the last are a
+ * block's suffixes and then the totals of blocks. */
 enum {
     ROW_ZEROS,
     ROW_SPARE,
@@ -37,7 +38,8 @@ enum {
 /* The longest stride that shuffles take, rather than moves of single pixels. */
 #define MOST_PHASES 4
 
-/* Whole vectors are read and written on either side of what a tile needs. */
+/* Whole vectors are read and written on either side of what a tile needs: before it by the
+ * doublings, and after it by a stride's phases. One more aligns the sources, and one is partial. */
 #define LINE_LEAD_VECTORS 2
 #define LINE_SLACK_VECTORS (LINE_LEAD_VECTORS + MOST_PHASES + 2)
 

@@ -29,11 +29,13 @@ static void assert_tiles_fit_the_line(const problem_t *problem)
     const request_t request = {.problem = problem, .device = &wide_core};
     selection_t selection;
     ASSERT_OK(select_variant(&request, "cpu_lines", &selection, &failure));
-    const int room = (selection.geometry.tiling[SLOT_LINE_VECTORS] - 2) * selection.recipe.lanes;
+    const int room = (selection.geometry.tiling[SLOT_LINE_VECTORS] - LINE_SLACK_VECTORS) *
+                     selection.recipe.lanes;
     const axis_t w = selection.geometry.w;
     const int width = selection.geometry.tiling[SLOT_TILE_WIDTH];
     for (int first = 0; first < w.size; first += width)
-        ck_assert_int_le(axis_outputs_reaching(w, first, lesser(first + width, w.size) - 1).count,
+        ck_assert_int_le(axis_outputs_reaching(w, first, lesser(first + width, w.size) - 1).count +
+                             2 * bin_margin(w, true),
                          room);
 }
 
@@ -100,13 +102,13 @@ START_TEST(a_sliding_window_keeps_small_terms)
 {
     const float small = 0x1p-24F;
     const int64_t height = 1000;
-    const int64_t window = 250;
-    const char *variant = _i / 2 ? "cpu_separable" : "cpu_lines";
+    const int64_t window = _i < 2 ? 125 : 250;
+    const char *variant = _i < 4 ? "cpu_lines" : "cpu_separable";
     const clpool_desc desc = {
         .ndim = 4, .shape = {1, 1, height, 1}, .kernel = {window, 1}, .stride = {1, 1}};
     float *input = constant_tensor(CLPOOL_FLOAT32, height, small);
     for (int64_t row = _i % 2 ? window - 1 : 0; row < height; row += window)
-        input[row] = 1; /* first in each prefix, or in each suffix */
+        input[row] = 1; /* first in each prefix or suffix, were blocks as long as the window */
     const double want = (1 + (double)(window - 1) * small) / (double)window;
     float *output = pooled(&desc, shared_programs(variant, CLPOOL_FORWARD), input);
     for (int64_t row = 0; row <= height - window; row++)
@@ -248,7 +250,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
-    tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 4);
+    tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 6);
     tcase_add_test(tests, a_sliding_window_gives_the_same_bits_in_any_batch);
     tcase_add_test(tests, tiles_of_channels_give_the_same_bits_in_any_batch);
     tcase_add_loop_test(tests, an_empty_window_is_positive_zero, 0, 5);

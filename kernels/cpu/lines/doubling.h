@@ -16,9 +16,11 @@
 typedef struct {
     const WORKING sum_t *values;
     WORKING sum_t *term_sums; /* if there are many terms */
-    int taps, step;
-    int doublings, terms, pitch;
-    sum_tv last[MOST_DOUBLINGS]; /* that each doubling saw, to shift lanes in from */
+    int taps, step;           /* a window's taps, and the lanes from one to the next */
+    int doublings;
+    int terms, pitch; /* likewise, for the taps that the doublings start from */
+    sum_tv
+        last[MOST_DOUBLINGS]; /* the vector that each doubling last saw, to shift lanes in from */
 } windows_t;
 
 INLINE windows_t windows_of(geometry_t g, const WORKING sum_t *values, WORKING sum_t *term_sums)

@@ -13,7 +13,7 @@ typedef struct {
     /* For each target of an adaptive layer: its sums, its first tap in the line, and its tap
      * beyond the common_taps() or else a pixel of zeros. */
     WORKING sum_t *bins;
-    WORKING int *firsts, *extras;
+    WORKING int *firsts, *extra_taps;
     index_t source_distance, target_distance; /* of prefetches */
     streaming_t streaming;
     /* The tile: the columns that the line holds. */
@@ -86,13 +86,13 @@ INLINE bool divides_sources(geometry_t g)
 INLINE void list_bins(geometry_t g, line_t line)
 {
     const int common = common_taps(g.w, CLPOOL_BACKWARD);
-    for (int i = 0; i < line.targets; i++) {
+    FOR_SELDOM (i, line.targets) {
         const span_t taps = sources_of(g.w, line.first_target + i);
         /* A bin that the start of a piece cuts short begins in the margin. */
         const int first =
             (taps.first > 0 ? taps.first : lesser(taps.count - common, 0)) - line.origin;
         line.firsts[i] = first * pixel_length(g);
-        line.extras[i] = taps.count > common ? (first + common) * pixel_length(g) : 0;
+        line.extra_taps[i] = taps.count > common ? (first + common) * pixel_length(g) : 0;
     }
 }
 
@@ -104,12 +104,12 @@ INLINE void prepare_line(geometry_t g, line_t line)
     for (int x = 0; x < line.positions * pixel + LANES; x += LANES)
         write_sums(line.values + x, 0);
     const bool by_source = weighs_sources(g.w) || divides_sources(g);
-    for (int i = 0; line.has_divisors && i < (by_source ? line.sources : line.targets); i++) {
+    FOR_SELDOM (i, line.has_divisors ? (by_source ? line.sources : line.targets) : 0) {
         sum_t divisor = by_source ? output_divisor(g.w, line.first_source + i)
                                   : target_divisor(g.w, line.first_target + i);
         if (weighs_sources(g.w))
             divisor = source_weight(g.w, line.first_source + i);
-        for (int c = 0; c < pixel; c++)
+        FOR_SELDOM (c, pixel)
             line.divisors[i * pixel + c] = divisor;
     }
     if (CLPOOL_ADAPTIVE)
@@ -136,7 +136,7 @@ INLINE void put_sources(geometry_t g, line_t line, int x, sum_tv sums)
         sums = first_lanes(count) ? sums : (sum_tv)0;
     if (source_spacing(g.w) == 1) {
         write_sums(to + x, sums);
-    } else if (shuffles(source_spacing(g.w))) {
+    } else if (is_shuffled(source_spacing(g.w))) {
         const int spacing = shuffled_spacing(source_spacing(g.w));
         FOR_EACH (i, MOST_PHASES)
             if (i < spacing)
@@ -151,7 +151,7 @@ INLINE void spread_sources(geometry_t g, line_t line)
 {
     const int pixel = pixel_length(g);
     const int spacing = source_spacing(g.w);
-    if (spacing == 1 || shuffles(spacing))
+    if (spacing == 1 || is_shuffled(spacing))
         return;
     for (int x = 0; x < line.sources * pixel; x += pixel)
         move_sums(line.values + sources_start(g, line) + x * spacing, line.sums + x, pixel);

@@ -30,7 +30,8 @@ INLINE void write_sums(WORKING sum_t *to, sum_tv sums)
         x += (width);                                                            \
     }
 
-/* It touches exactly `count` sums. A store of more would stall the next pixel's load. */
+/* Sets exactly `count` sums to those at `from`, plus any addend's. A store of a whole vector would
+ * stall the next pixel's load. */
 INLINE void combine_sums(WORKING sum_t *to, const WORKING sum_t *from, const WORKING sum_t *addend,
                          bool has_addend, int count)
 {
@@ -55,12 +56,12 @@ INLINE void add_sums(WORKING sum_t *to, const WORKING sum_t *from, int count)
 
 #define SHUFFLED_PIXEL (CLPOOL_PIXEL ? CLPOOL_PIXEL : LANES)
 
-INLINE bool shuffles(int spacing)
+INLINE bool is_shuffled(int spacing)
 {
     return CLPOOL_PIXEL && can_shuffle(SHUFFLED_PIXEL, spacing, LANES, CLPOOL_SPECIALISED);
 }
 
-/* A spacing above 1 that shuffles() takes, as a constant. */
+/* A spacing above 1 that is_shuffled() takes, as a constant. */
 INLINE int shuffled_spacing(int spacing)
 {
     return CLPOOL_SPECIALISED ? spacing : 2;

@@ -7,13 +7,13 @@ INLINE sum_tv reversed(sum_tv sums)
     return rearranged(sums, LANES / SHUFFLED_PIXEL - 1, -1, 1);
 }
 
-/* Fills or folds some copies on one side, each by itself. `row` is position 0. */
-INLINE void pass_copies(geometry_t g, WORKING sum_t *row, span_t copies)
+/* Fills or folds the copies on one side. `row` is position 0. */
+INLINE void fill_or_fold(geometry_t g, WORKING sum_t *row, span_t copies)
 {
     const int pixel = pixel_length(g);
     const int together = LANES / SHUFFLED_PIXEL;
     int place = copies.first;
-    for (; shuffles(1) && place + together - 1 <= last_of(copies); place += together) {
+    for (; is_shuffled(1) && place + together - 1 <= last_of(copies); place += together) {
         WORKING sum_t *copy = row + place * pixel;
         WORKING sum_t *input = row + axis_source(g.w, place + together - 1) * pixel;
         if (CLPOOL_BACKWARD)
@@ -53,8 +53,8 @@ INLINE void fill_padding(geometry_t g, line_t line)
 {
     WORKING sum_t *row = line.values - (index_t)line.origin * pixel_length(g);
     const int end = lesser(line.origin + line.positions, g.w.size + g.w.pad_end);
-    pass_copies(g, row, span_between(line.origin, -1));
-    pass_copies(g, row, span_between(greater(g.w.size, line.origin + line.first_tap), end - 1));
+    fill_or_fold(g, row, span_between(line.origin, -1));
+    fill_or_fold(g, row, span_between(greater(g.w.size, line.origin + line.first_tap), end - 1));
 }
 
 /* Whether a gradient's tile has places in the padding. */
@@ -73,6 +73,6 @@ INLINE void fold_padding(geometry_t g, line_t line)
         if (CLPOOL_PADDING_MODE == PADDING_REPLICATE)
             fold_onto_edge(g, row, sides[i]);
         else
-            pass_copies(g, row, sides[i]);
+            fill_or_fold(g, row, sides[i]);
     }
 }

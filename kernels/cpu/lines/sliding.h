@@ -107,7 +107,8 @@ INLINE void slide(geometry_t g, const band_t *band, sliding_t *held, span_t taps
     const span_t blocks =
         span_between(divide_up(first, (int)block_rows), divide_up(end, (int)block_rows) - 1);
 
-    int row = greater(held->next_row, CLPOOL_WINDOW_BLOCKS ? first : blocks.first * (int)block_rows);
+    int row =
+        greater(held->next_row, CLPOOL_WINDOW_BLOCKS ? first : blocks.first * (int)block_rows);
     /* As a rule, the prefix takes in its last row on the way into the line. */
     const bool has_last_row = row < end && blocks.count > 0;
     for (; row < end - has_last_row; row++)
@@ -128,7 +129,7 @@ INLINE void slide(geometry_t g, const band_t *band, sliding_t *held, span_t taps
     const WORKING sum_tv *suffix = in_block > 0 ? suffix_of(g, band, in_block) : zeros;
     const WORKING sum_tv *middle = blocks.count > 1 ? row_of_sums(g, band, ROW_SPARE) : zeros;
     const WORKING sum_tv *prefix = blocks.count > 0 ? total_of(g, band, last_of(blocks)) : zeros;
-    FOR_EACH (extends, 2) {
+    FOR_EACH (extends, 2) { /* a copy of the loop for each value of has_last_row */
         for (int v = 0; extends == has_last_row && v < source_vectors(g, band); v++) {
             const sum_tv earlier = suffix[v] + (CLPOOL_WINDOW_BLOCKS ? NOTHING : middle[v]);
             put_sources(g, band->line, source_vector(g, band, v),

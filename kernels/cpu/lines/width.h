@@ -12,7 +12,7 @@ INLINE int first_tap(geometry_t g, line_t line)
 INLINE bool stores_sums(geometry_t g, line_t line)
 {
     const int spacing = target_spacing(g.w);
-    return CLPOOL_ADAPTIVE || folds(g, line) || (spacing > 1 && !shuffles(spacing));
+    return CLPOOL_ADAPTIVE || folds(g, line) || (spacing > 1 && !is_shuffled(spacing));
 }
 
 /* Takes the targets' windows from the sums of all windows. */
@@ -22,7 +22,7 @@ INLINE void gather_targets(geometry_t g, line_t line)
     for (int i = 0; i < line.targets; i++) {
         if (CLPOOL_ADAPTIVE)
             combine_sums(line.bins + i * pixel, line.sums + line.firsts[i],
-                         line.values + line.extras[i], true, pixel);
+                         line.values + line.extra_taps[i], true, pixel);
         else
             move_sums(line.sums + i * pixel, line.sums + i * pixel * g.w.stride, pixel);
     }

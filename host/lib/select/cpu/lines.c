@@ -3,22 +3,28 @@
 /* In sums. A line of this length stays in the first level of cache. */
 #define USUAL_LINE 4096
 
-/* A band starts by reading a window's rows, so it has at least so many windows' worth. */
+/* Planes are cut into bands, until each core has so many. A sliding band starts by reading a
+ * window's rows, so it has at least some windows' worth. */
+#define BANDS_PER_CORE 4
 #define WINDOWS_PER_BAND 4
+#define FEWEST_BAND_ROWS 8
+
+/* An adaptive bin can have a part of a source at each end. */
+#define PARTIAL_SOURCES 2
 
 enum {
     SPANS,
     BLOCKS
 };
 enum {
-    NO_BLOCKS = 1,
+    NO_BLOCKS = -1,
     WHOLE_WINDOW = INT32_MAX
 };
 
 static const parameter_t parameters[] = {
     /* For a very wide window, a line is so many times as long. The next tile reads one again. */
     [SPANS] = {{2, 4}},
-    /* The square of a block's rows (see lines/sliding.h), as a multiple of the window's. */
+    /* A block (see lines/sliding.h) has about the square root of this times the window's rows. */
     [BLOCKS] = {{NO_BLOCKS, 2, 8, WHOLE_WINDOW}},
     {{0}},
 };
@@ -44,22 +50,32 @@ static int block_rows_of(const problem_t *problem, int blocks)
     if (blocks == NO_BLOCKS || h.dilation > 1 || longest <= 2)
         return 0;
     const int64_t root = INT64_C(1) << bit_length((int64_t)longest * blocks) / 2;
+    /* A suffix, which is at least one row short of a block, must not pass its window's end. */
     return (int)min64(root, lesser(longest, shortest + 1));
 }
 
-/* The most terms of one sum that are added one by one, so that their rounding errors add up. */
-static int64_t plain_terms(const problem_t *problem, const geometry_t *g, int lanes, int block_rows)
+/* The most outputs that read a row which has copies in the padding. */
+static int most_copied_rows(axis_t h)
+{
+    if (h.size <= h.pad_begin + h.pad_end + 1)
+        return h.outputs;
+    const int reach = h.padding_mode == PADDING_REFLECT ? 2 : 1; /* of pads, from row to copy */
+    return lesser(reach * greater(h.pad_begin, h.pad_end) / h.stride + 2, h.outputs);
+}
+
+/* Whether few enough terms of a sum are added one by one, since their rounding errors add up. */
+static bool is_accurate(const problem_t *problem, const geometry_t *g, int lanes, int block_rows)
 {
     const int rows = sources_along(problem, g->h);
     const int taps = common_taps(g->w, problem->backward);
     const int terms = taps >> doublings_of(taps, tap_step(g), lanes);
     const int copied_rows =
-        problem->backward && copies_reach(g->h) > 0
-            ? sources_under(problem, g->h, 1 + (int64_t)greater(g->h.pad_begin, g->h.pad_end) * 2)
-            : 0;
-    return (int64_t)sources_along(problem, g->d) +
-           greater(block_rows > 0 ? block_rows + rows / block_rows : rows, copied_rows) +
-           lesser(terms - 1, CASCADE_BLOCK + lesser(terms / CASCADE_BLOCK, CASCADE_BLOCK));
+        problem->backward && copies_reach(g->h) > 0 ? most_copied_rows(g->h) : 0;
+    const int64_t plain_terms =
+        (int64_t)sources_along(problem, g->d) +
+        greater(block_rows > 0 ? block_rows + rows / block_rows : rows, copied_rows) +
+        lesser(terms - 1, CASCADE_BLOCK + lesser(terms / CASCADE_BLOCK, CASCADE_BLOCK));
+    return plain_terms <= LONGEST_PLAIN_SUM;
 }
 
 /* The positions in a line that one target needs. */
@@ -67,7 +83,7 @@ static int64_t reach_of(const problem_t *problem, axis_t w)
 {
     if (w.adaptive)
         return common_taps(w, problem->backward) + 2 * (int64_t)bin_margin(w, problem->backward) +
-               2;
+               PARTIAL_SOURCES;
     return axis_span(w) + copies_reach(w);
 }
 
@@ -98,10 +114,9 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     const problem_t *problem = request->problem;
     const geometry_t *g = &recipe->geometry;
     const int64_t pixel = g->source.w;
-    const int lanes =
-        lanes_within(request, (int)min64((int64_t)source_count(problem, g->w) * pixel, INT32_MAX));
+    const int lanes = recipe->lanes;
     const int block_rows = block_rows_of(problem, values[BLOCKS]);
-    if (plain_terms(problem, g, lanes, block_rows) > LONGEST_PLAIN_SUM)
+    if (!is_accurate(problem, g, lanes, block_rows))
         return false;
     const bool slides = block_rows > 0;
     const int totals = slides ? divide_up(sources_along(problem, g->h), block_rows) : 0;
@@ -124,13 +139,14 @@ static bool tile(const request_t *request, const int *values, recipe_t *recipe)
     const int64_t height = targets_of(problem, g->h);
     const int tile_width = (int)even_share(width, widest);
     const int64_t planes = ceil_div(width, tile_width) * g->channels * targets_of(problem, g->d);
-    const int64_t overlap = slides ? sources_along(problem, g->h) / g->h.stride + 1 : 2;
-    const int64_t bands = clamp64(ceil_div(4 * request->device->compute_units, planes), 1,
-                                  max64(ceil_div(height, WINDOWS_PER_BAND * overlap),
-                                        ceil_div(request->device->compute_units, planes)));
+    const int64_t overlap = slides ? sources_along(problem, g->h) / g->h.stride + 1 : 0;
+    const int64_t cores = request->device->compute_units;
+    const int64_t most_bands =
+        ceil_div(height, max64(WINDOWS_PER_BAND * overlap, FEWEST_BAND_ROWS));
+    const int64_t bands = clamp64(ceil_div(BANDS_PER_CORE * cores, planes), 1,
+                                  max64(most_bands, ceil_div(cores, planes)));
     const int band_height = (int)ceil_div(height, bands);
     const bool is_deep = g->d.size > 1 || g->d.outputs > 1 || g->d.window > 1 || g->d.pad_begin > 0;
-    recipe->lanes = lanes;
     recipe->tiling[SLOT_TILE_WIDTH] = tile_width;
     recipe->tiling[SLOT_BAND_HEIGHT] = band_height;
     recipe->tiling[SLOT_SOURCE_IS_DENSE] = source_is_dense(problem);
@@ -156,5 +172,12 @@ const char *propose_cpu_lines(const request_t *request, recipe_t *recipe)
         return refusal;
     if (!flatten_rows(&recipe->geometry))
         return "rows are not contiguous";
-    return propose_tiling(request, parameters, tile, recipe);
+    const problem_t *problem = request->problem;
+    const geometry_t *g = &recipe->geometry;
+    const int64_t row = (int64_t)source_count(problem, g->w) * g->source.w;
+    recipe->lanes = lanes_within(request, (int)min64(row, INT32_MAX));
+    for (const int *blocks = parameters[BLOCKS].values; *blocks != 0; blocks++)
+        if (is_accurate(problem, g, recipe->lanes, block_rows_of(problem, *blocks)))
+            return propose_tiling(request, parameters, tile, recipe);
+    return "the window is too deep or too tall";
 }
