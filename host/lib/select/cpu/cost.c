@@ -89,8 +89,10 @@ void count_overlaps(const request_t *request, cpu_work_t *work, const geometry_t
 void count_streams(const request_t *request, cpu_work_t *work, double streams, int64_t pitch)
 {
     const int64_t pitch_bytes = pitch % WAY_BYTES * problem_source_size(request->problem);
-    if (streams > FOLLOWED_STREAMS)
-        work->crowded_loads += work->loads * (1 - FOLLOWED_STREAMS / streams);
+    /* A load counts once for each doubling of the streams, which is taken in half steps. */
+    const double crowding = bounded(streams / FOLLOWED_STREAMS, 0, INT32_MAX);
+    if (crowding > 1)
+        work->crowded_loads += work->loads * bit_length((int64_t)(crowding * crowding)) / 2;
     work->conflicting_loads +=
         work->loads *
         first_level_misses(request, footprint(streams, CACHE_LINE_BYTES, pitch_bytes));
@@ -128,10 +130,10 @@ cpu_work_t complete_work(const request_t *request, cpu_work_t work, int64_t unit
     const int64_t turns = round_up(units, max64(request->device->compute_units, 1));
     work.widenings = problem_source_size(problem) < problem_sum_size(problem) ? work.loads : 0;
     work.roundings = problem_target_size(problem) < problem_sum_size(problem) ? work.results : 0;
-    /* A smaller image stays on one core anyway, or shares the cores with the rest of its batch. */
-    if (source_image_bytes(problem) >= SPLIT_FROM_BYTES)
-        work.idle_vectors = (work.loads + work.local_loads + work.local_stores + work.adds) *
-                            bounded((double)(turns - units) / (double)units, 0, 1);
+    /* A small image tends to stay on one core anyway, or to share the cores with its batch. */
+    const double weight = bounded((double)source_image_bytes(problem) / SPLIT_FROM_BYTES, 0, 1);
+    work.idle_vectors = weight * (work.loads + work.local_loads + work.local_stores + work.adds) *
+                        bounded((double)(turns - units) / (double)units, 0, 1);
     work.copied_bytes = (double)source_image_bytes(problem) + (double)target_image_bytes(problem);
     return work;
 }

@@ -62,6 +62,8 @@ static void count_windows(const request_t *request, const recipe_t *recipe, tile
     work->local_stores += 2 * running;
     work->shuffles += windows * doublings;
     work->adds += windows * (loads + doublings) + 5 * running;
+    count_rereads(request, work, windows * (loads - 1) * tile.vector_bytes,
+                  (double)terms * pitch * problem_sum_size(request->problem));
     work->loops += 2 * running / lesser(terms, CASCADE_BLOCK);
     work->steps += request->specialised ? 0 : windows * (WIDEST_DIRECT_SUM + 2 * MOST_DOUBLINGS);
 }
@@ -142,7 +144,7 @@ void count_lines_work(const request_t *request, recipe_t *recipe)
     const double rows = count_height(request, recipe, tile, work);
     work->loads = work->adds = tile.source_vectors * rows * depth;
     work->split_loads = work->loads * split_share(request, recipe->lanes, g->source.h);
-    work->steps = work->loads;
+    work->steps = (held_rows > 0 ? 1 : 2) * work->loads;
     work->results = tile.target_vectors;
     work->placings++;
     count_width(request, recipe, tile, work);
