@@ -70,21 +70,27 @@ static double largest_dividend(const problem_t *problem, double multiplier, doub
            (double)(divisor * abs(s.output_zero_point)) * unit;
 }
 
-/* The bounds are the ones that kernels/common/rounding.h relies on. */
+/* The bounds that kernels/common/rounding.h relies on. */
+#define LARGEST_SMALL_SUM 0x1p18
+#define LARGEST_SMALL_SUM_ON_CPU (7 * LARGEST_SMALL_SUM)
+#define LARGEST_SMALL_PRODUCT 0x1p47
+
 static void define_rounding(const request_t *request, char *text, size_t capacity)
 {
     const problem_t *problem = request->problem;
     const scaling_t s = problem->geometry.scaling;
     const bool is_cpu = is_native_cpu(request->device);
     const bool is_plain = !problem->rescale && !problem->wide_sum;
+    const double largest_sum = is_cpu && is_plain ? LARGEST_SMALL_SUM_ON_CPU : LARGEST_SMALL_SUM;
     text_append(text, capacity, " -DCLPOOL_SMALL_SUMS=%d",
-                largest_dividend(problem, 1, 1) <= (is_cpu && is_plain ? 7 : 1) * 0x1p18);
+                largest_dividend(problem, 1, 1) <= largest_sum);
     /* With a fixed divisor, a wide sum's quotient may not fit an int. */
     if (is_plain || !is_cpu || !request->device->has_float64 ||
         (problem->wide_sum && problem->geometry.w.divisor_mode == DIVISOR_FIXED))
         return;
     const double unit = problem->rescale ? (double)(INT64_C(1) << s.shift) : 1;
-    if (largest_dividend(problem, problem->rescale ? s.multiplier : 1, unit) <= 0x1p47)
+    if (largest_dividend(problem, problem->rescale ? s.multiplier : 1, unit) <=
+        LARGEST_SMALL_PRODUCT)
         text_append(text, capacity, " -DCLPOOL_SMALL_PRODUCTS=1");
 }
 
