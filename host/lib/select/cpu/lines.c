@@ -9,6 +9,9 @@
 #define WINDOWS_PER_BAND 4
 #define FEWEST_BAND_ROWS 8
 
+/* Blocks gain nothing on such a window, and would only give similar shapes different programs. */
+#define TALLEST_UNBLOCKED 4
+
 /* An adaptive bin can have a part of a source at each end. */
 #define PARTIAL_SOURCES 2
 
@@ -47,7 +50,7 @@ static int block_rows_of(const problem_t *problem, int blocks)
     const int longest = sources_along(problem, h);
     const int shortest =
         h.adaptive || !problem->backward ? common_taps(h, problem->backward) : h.window / h.stride;
-    if (blocks == NO_BLOCKS || h.dilation > 1 || longest <= 2)
+    if (blocks == NO_BLOCKS || h.dilation > 1 || longest <= TALLEST_UNBLOCKED)
         return 0;
     const int64_t root = INT64_C(1) << bit_length((int64_t)longest * blocks) / 2;
     /* A suffix, which is at least one row short of a block, must not pass its window's end. */
