@@ -10,12 +10,13 @@
 #define REINTERPRET(type, x) PASTE(as_, WIDE(type))(x)
 
 /* A sum or a divisor, in a type that holds it and converts quickly to and from floats. Intel's CPU
- * runtime makes a slow call for a vector of longs. Those are under 2^51, and so can be put into the
- * lowest bits of a double. */
+ * runtime makes a slow call for a vector of longs. Sums are under 2^51, and so can be added to the
+ * bits of a double whose last place is 1. */
 #if WIDTH + 0 && CLPOOL_NATIVE_CPU && CLPOOL_WIDE_SUM && defined(cl_khr_fp64)
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define EXACT_TYPE(type) double
-#define EXACT(x) (REINTERPRET(double, (x) + as_long(0x1.8p52)) - 0x1.8p52)
+#define WHOLE_DOUBLE 0x1.8p52
+#define EXACT(x) (REINTERPRET(double, (x) + as_long(WHOLE_DOUBLE)) - WHOLE_DOUBLE)
 #else
 #define EXACT_TYPE(type) type
 #define EXACT(x) (x)

@@ -17,7 +17,7 @@
 
 #include "common/types.h"
 
-#ifndef CLPOOL_NATIVE_CPU /* Clang compiles for a real CPU, so its built-ins can be used */
+#ifndef CLPOOL_NATIVE_CPU /* a real CPU, whose division is correctly rounded, under Clang */
 #define CLPOOL_NATIVE_CPU 0
 #endif
 #ifndef CLPOOL_LONG_DIVISOR

@@ -115,17 +115,21 @@ INLINE NAME(target_t) NAME(round_quotient)(NAME(sum_t) sum, NAME(sum_t) count, s
 #define LOWEST_BITS(x, rounder) CONVERT(int, REINTERPRET(BITS, x) - PASTE(as_, BITS)(rounder))
 
 /* The host sets CLPOOL_SMALL_SUMS where |dividend| + |output_zero_point| * divisor <= 2^18, or 7
- * times that with a CPU's exact division. It sets CLPOOL_SMALL_PRODUCTS where the same, once both
- * are rescaled, is within 2^47. Then a quotient that is stretched a little passes a tie or a whole
- * number that it equals, whatever the division's error, but reaches none that it was short of. */
+ * times that on a CPU, whose exact division keeps the stretch within 2^-22. It sets
+ * CLPOOL_SMALL_PRODUCTS where the same, once both are rescaled, is within 2^47. Then a quotient
+ * that is stretched a little passes a tie or a whole number that it equals, whatever the division's
+ * error, but reaches none that it was short of. */
 INLINE WIDE(int) NAME(round_ratio)(NAME(sum_t) dividend, NAME(sum_t) divisor, scaling_t scaling)
 {
     const int before = CLPOOL_TIE_CENTERED ? 0 : scaling.output_zero_point;
     const int after = scaling.output_zero_point - before;
 #if ROUNDS_IN_DOUBLES
-    const WIDE(double) unit = CONVERT(double, EXACT(divisor)) * (double)(1L << scaling.shift);
+    /* Without rescaling the two are equal, and would carry `value` past the host's bound. */
+    const double multiplier = CLPOOL_RESCALE ? (double)scaling.multiplier : 1;
+    const double scale = CLPOOL_RESCALE ? (double)(1L << scaling.shift) : 1;
+    const WIDE(double) unit = CONVERT(double, EXACT(divisor)) * scale;
     const WIDE(double) value =
-        CONVERT(double, EXACT(dividend)) * (double)scaling.multiplier + (double)before * unit;
+        CONVERT(double, EXACT(dividend)) * multiplier + (double)before * unit;
 #else
     const WIDE(float) unit = CONVERT(float, divisor);
     const WIDE(float) value = CONVERT(float, dividend + before * divisor);

@@ -25,14 +25,14 @@ static __attribute__((noinline)) void sum_array(box_t *box, int k)
     reader_t reader = {
         .columns = pitch, .adjoining = pitch, .pitch = pitch, .sums = box->memory + box->full};
     WORKING sum_tv *to = next_array(box);
-    for (index_t left = axis_repeats(&box->shape, k), runs = 0; left > 0; left -= runs) {
-        runs = runs_together(pitch, left, CLPOOL_CHAINS);
-        reader.run_pitch = runs > 1 ? tile.sources.count * pitch : 0;
+    for (index_t left = axis_repeats(&box->shape, k), repeats = 0; left > 0; left -= repeats) {
+        repeats = repeats_together(pitch, left, CLPOOL_CHAINS);
+        reader.repeat_pitch = repeats > 1 ? tile.sources.count * pitch : 0;
         sum_axis(&reader, &tile, to);
         if (other_places(&tile) > 0)
-            fold_axis(pitch, runs > 1, &box->tiles[k], to);
-        reader.sums += runs * tile.sources.count * pitch;
-        to += runs * tile.targets.count * pitch;
+            fold_axis(pitch, repeats > 1, &box->tiles[k], to);
+        reader.sums += repeats * tile.sources.count * pitch;
+        to += repeats * tile.targets.count * pitch;
     }
 }
 

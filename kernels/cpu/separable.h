@@ -87,17 +87,17 @@ INLINE index_t axis_pitch(const shape_t *shape, int k, int lanes)
     return extent_of(shape, k + 1, end) * shape->planes * ((row_length(shape) + lanes - 1) / lanes);
 }
 
-/* How many times the array runs through axis k. */
+/* How many times the array repeats axis k. */
 INLINE index_t axis_repeats(const shape_t *shape, int k)
 {
     const int end = first_row_axis(shape);
     return extent_of(shape, k >= end ? end : 0, k);
 }
 
-/* How many of those runs a pass takes at once. Several give chains where columns are too few. */
-INLINE int runs_together(index_t pitch, index_t runs, int chains)
+/* How many of those repeats a pass takes at once. Several give chains where columns are too few. */
+INLINE int repeats_together(index_t pitch, index_t repeats, int chains)
 {
-    return pitch < chains && pitch % FEW_CHAINS != 0 && runs >= FEW_CHAINS ? FEW_CHAINS : 1;
+    return pitch < chains && pitch % FEW_CHAINS != 0 && repeats >= FEW_CHAINS ? FEW_CHAINS : 1;
 }
 
 /* Whether each image's planes go on where the last one's left off. */

@@ -1,4 +1,5 @@
 /* The cpu variants take only what their kernels have the room and the precision for. */
+#include "base/text.h"
 #include "cpu/lines.h"
 #include "reference/reference.h"
 #include "select/limits.h"
@@ -212,6 +213,37 @@ START_TEST(the_largest_small_sums_round_exactly)
 }
 END_TEST
 
+/* Sums of 64 bits whose means are whole numbers, ties and near misses of both, under every rule. */
+START_TEST(wide_sums_round_exactly)
+{
+    enum {
+        TAPS = 20000
+    };
+    const int floors[] = {INT16_MIN, -101, -100, -1, 0, 100, 101, INT16_MAX - 1};
+    const int remainders[] = {0, 1, TAPS / 2 - 1, TAPS / 2, TAPS / 2 + 1, TAPS - 1};
+    const size_t windows = COUNT_OF(floors) * COUNT_OF(remainders);
+    int16_t *input = malloc(sizeof *input * TAPS * windows);
+    for (size_t window = 0; window < windows; window++)
+        for (int i = 0; i < TAPS; i++)
+            input[window * TAPS + (size_t)i] =
+                (int16_t)(floors[window % COUNT_OF(floors)] +
+                          (i < remainders[window / COUNT_OF(floors)]));
+    const clpool_desc desc = {.type = CLPOOL_INT16,
+                              .ndim = 3,
+                              .shape = {1, (int64_t)windows, TAPS},
+                              .kernel = {TAPS},
+                              .tie = _i == 3 ? CLPOOL_EVEN : CLPOOL_AWAY,
+                              .integer_rounding = (clpool_integer_rounding)(_i % 3)};
+    clpool_plan_params params = shared_programs("cpu_runs", CLPOOL_FORWARD);
+    params.profile = &clpool_context_device(test_context())->profile;
+    clpool_choice choice;
+    ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
+    ck_assert_int_eq(defined_value(&choice, "CLPOOL_WIDE_SUM"), 1);
+    assert_pools_rightly(&desc, params, input);
+    free(input);
+}
+END_TEST
+
 /* Rescaling takes doubles, 32-bit remainders or 64-bit ones, by the size of the sums. Every sum of
  * a range meets ratios that give ties, near misses and saturation, under every rule. */
 START_TEST(rescaled_sums_round_exactly)
@@ -249,6 +281,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, wide_sums_round_exactly, 0, 4);
     tcase_add_test(tests, pieces_of_an_upsampling_gradient_fit_the_line);
     tcase_add_loop_test(tests, a_sliding_window_keeps_small_terms, 0, 6);
     tcase_add_test(tests, a_sliding_window_gives_the_same_bits_in_any_batch);

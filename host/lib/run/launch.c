@@ -59,20 +59,25 @@ static clpool_status launch_on_own_scratch(clpool_plan *plan, const executable_t
     return CLPOOL_OK;
 }
 
-/* A command whose state cannot be read is taken not to have ended. */
+static cl_int read_state(cl_event event, cl_int *state)
+{
+    return clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof *state, state, NULL);
+}
+
+/* Or the error of asking for it. */
 static cl_int event_state(cl_event event)
 {
     cl_int state;
-    const cl_int code =
-        clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    return code == CL_SUCCESS ? state : CL_QUEUED;
+    const cl_int code = read_state(event, &state);
+    return code == CL_SUCCESS ? state : code;
 }
 
 /* Work that has ended orders nothing. If it failed, waiting on it would fail all later work. */
 static void forget_finished_scratch_use(clpool_plan *plan)
 {
-    const cl_int state = plan->scratch_free ? event_state(plan->scratch_free) : CL_QUEUED;
-    if (state <= CL_COMPLETE) {
+    cl_int state;
+    if (plan->scratch_free && read_state(plan->scratch_free, &state) == CL_SUCCESS &&
+        state <= CL_COMPLETE) {
         clReleaseEvent(plan->scratch_free);
         plan->scratch_free = NULL;
         plan->scratch_user = state == CL_COMPLETE ? plan->scratch_user : NULL;

@@ -83,7 +83,8 @@ static void define_rounding(const request_t *request, char *text, size_t capacit
     const bool is_plain = !problem->rescale && !problem->wide_sum;
     const double largest_sum = is_cpu && is_plain ? LARGEST_SMALL_SUM_ON_CPU : LARGEST_SMALL_SUM;
     text_append(text, capacity, " -DCLPOOL_SMALL_SUMS=%d",
-                largest_dividend(problem, 1, 1) <= largest_sum);
+                largest_dividend(problem, 1, 1) <= largest_sum &&
+                    llabs(s.fixed_divisor) <= LARGEST_FLOAT_DIVISOR(true));
     /* With a fixed divisor, a wide sum's quotient may not fit an int. */
     if (is_plain || !is_cpu || !request->device->has_float64 ||
         (problem->wide_sum && problem->geometry.w.divisor_mode == DIVISOR_FIXED))

@@ -12,8 +12,8 @@ typedef struct {
     index_t adjoining; /* the leading columns that can be read CLPOOL_CHAINS at a time, as a run */
     index_t pitch;     /* from one place to the next */
     const WORKING sum_tv *sums;
-    /* If this is not 0, the chains are one column of FEW_CHAINS runs, which lie so far apart. */
-    index_t run_pitch;
+    /* If this is not 0, the chains are one column of FEW_CHAINS repeats, which lie so far apart. */
+    index_t repeat_pitch;
     global const source_t *source;
     const WORKING index_t *offsets; /* of each column, in the source */
     index_t prefetch_distance;
@@ -63,7 +63,7 @@ INLINE bool guards_loads(const reader_t *reader)
         index_t column = 0;                                                                     \
         if (CLPOOL_CHAINS > FEW_CHAINS)                                                         \
             FOR_CHAINS_OF(CLPOOL_CHAINS, CLPOOL_CHAINS, (reader)->adjoining, reader, statement) \
-        FOR_CHAINS_OF(FEW_CHAINS, (reader)->run_pitch ? 1 : FEW_CHAINS,                         \
+        FOR_CHAINS_OF(FEW_CHAINS, (reader)->repeat_pitch ? 1 : FEW_CHAINS,                      \
                       guards_loads(reader) ? 0 : (reader)->columns, reader, statement)          \
         FOR_CHAINS_OF(1, 1, (reader)->columns, reader, statement)                               \
     } while (0)
@@ -80,10 +80,10 @@ INLINE sum_tv chain_sum(const chains_t *chains, int c)
     return CLPOOL_LONG_SUMS ? chains->earlier[c] + chains->recent[c] : chains->recent[c];
 }
 
-/* From one chain's vector to the next's, in an array whose runs are `run_pitch` apart. */
-INLINE index_t chain_pitch(const chains_t *chains, const reader_t *reader, index_t run_pitch)
+/* From one chain's vector to the next's, in an array whose repeats are `repeat_pitch` apart. */
+INLINE index_t chain_pitch(const chains_t *chains, const reader_t *reader, index_t repeat_pitch)
 {
-    return chains->count == FEW_CHAINS && reader->run_pitch ? run_pitch : 1;
+    return chains->count == FEW_CHAINS && reader->repeat_pitch ? repeat_pitch : 1;
 }
 
 INLINE void store_chains(const chains_t *chains, WORKING sum_tv *to, index_t pitch, bool adds)
@@ -116,7 +116,7 @@ static __attribute__((noinline)) sum_tv carry(cascade_tv *cascade, sum_tv recent
 INLINE void add_term(chains_t *chains, const reader_t *reader, index_t place, sum_t weight)
 {
     const index_t offset = place * reader->pitch;
-    const index_t pitch = chain_pitch(chains, reader, reader->run_pitch);
+    const index_t pitch = chain_pitch(chains, reader, reader->repeat_pitch);
     FOR_EACH (c, chains->count)
         chains->recent[c] += weight * (reader->is_source ? read_source(chains, reader, c, offset)
                                                          : chains->sums[offset + c * pitch]);

@@ -36,7 +36,7 @@ INLINE index_t add_sources(chains_t *chains, const reader_t *reader, const tile_
  * together, until they are folded. The next runs then overwrite them. */
 INLINE index_t first_copy(const reader_t *reader, const tile_t *tile)
 {
-    return (reader->run_pitch ? FEW_CHAINS : 1) * reader->columns * tile->targets.count;
+    return (reader->repeat_pitch ? FEW_CHAINS : 1) * reader->columns * tile->targets.count;
 }
 
 INLINE void store_place(const chains_t *chains, const reader_t *reader, const tile_t *tile,
@@ -82,7 +82,7 @@ INLINE void sum_group(chains_t *chains, const reader_t *reader, const tile_t *ti
     }
 }
 
-/* Sums [the tile's sources][columns] into [its places][columns]. */
+/* Sums [the tile's sources][columns] into [its targets][columns]. Its other places follow those. */
 INLINE void sum_axis(const reader_t *reader, const tile_t *tile, WORKING sum_tv *to)
 {
     for (int phase = 0; phase < lesser(period_of(tile), tile->places.count); phase++)
@@ -92,18 +92,18 @@ INLINE void sum_axis(const reader_t *reader, const tile_t *tile, WORKING sum_tv 
 }
 
 INLINE void add_places(chains_t *chains, const reader_t *reader, span_t places, WORKING sum_tv *to,
-                       index_t run_pitch, bool adds)
+                       index_t repeat_pitch, bool adds)
 {
     clear_chains(chains);
 #pragma unroll 1
     for (int i = 0; i < places.count; i++)
         add_term(chains, reader, places.first + i, 1);
-    store_chains(chains, to, chain_pitch(chains, reader, run_pitch), adds);
+    store_chains(chains, to, chain_pitch(chains, reader, repeat_pitch), adds);
 }
 
 /* After sum_axis(), adds to each target its copies in the padding. */
-static __attribute__((noinline)) void fold_axis(index_t columns, bool has_runs, const tile_t *tile,
-                                                WORKING sum_tv *to)
+static __attribute__((noinline)) void fold_axis(index_t columns, bool has_repeats,
+                                                const tile_t *tile, WORKING sum_tv *to)
 {
     const axis_t a = bind_modes(tile->axis);
     const int targets = tile->targets.count;
@@ -111,7 +111,7 @@ static __attribute__((noinline)) void fold_axis(index_t columns, bool has_runs, 
     reader_t reader = {.columns = columns,
                        .adjoining = columns,
                        .pitch = columns,
-                       .run_pitch = has_runs ? other_places(tile) * columns : 0};
+                       .repeat_pitch = has_repeats ? other_places(tile) * columns : 0};
     reader.sums = to + first_copy(&reader, tile);
 #pragma unroll 1
     for (int is_after = 0; is_after < 2; is_after++) {

@@ -85,7 +85,7 @@ static void count_pass(progress_t *progress, int k)
     const int64_t pitch = axis_pitch(&progress->shape, k, layout->lanes);
     const int64_t repeats = axis_repeats(&progress->shape, k);
     const double columns = (double)repeats * (double)pitch;
-    const int together = reads ? 1 : runs_together(pitch, repeats, layout->chains);
+    const int together = reads ? 1 : repeats_together(pitch, repeats, layout->chains);
     const int64_t alone = together > 1 ? repeats % together : repeats;
     const double blocks =
         (double)((repeats - alone) * pitch) / together +
