@@ -108,7 +108,7 @@ INLINE sum_tv axis_divisors(flat_axis_t a, fraction_tv places, sum_tv each)
     if (CLPOOL_DIVISOR_MODE != DIVISOR_EXCLUDE_PAD || axis_has_real_padding(a.axis))
         return each * whole_window_divisor(a.axis);
     sum_tv taps[MOST_TAPS];
-    FOR_EACH (i, a.axis.window)
+    FOR_EACH (i, MOST_TAPS) /* given only the window's, PoCL takes twice as long */
         taps[i] = each;
     return window_sum(a, places, taps);
 }

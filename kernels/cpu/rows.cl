@@ -110,6 +110,13 @@ INLINE mask_tv source_lanes(geometry_t g, int x, int loaded)
 INLINE sum_tv padded_sums(geometry_t g, const row_t *row, int x)
 {
     const int loaded = vector_start(x, input_length(g));
+#if !CLPOOL_SPECIALISED /* a shuffle whose pattern is not a constant takes dozens of steps */
+    if (x == loaded)
+        return column_sums(g, row, x);
+    if (!axis_has_real_padding(g.w))
+        return x < 0 || x >= input_length(g) ? (sum_tv)0
+                                             : drop_lanes(column_sums(g, row, loaded), x - loaded);
+#endif
     return pick_lanes(column_sums(g, row, loaded), 0, source_lanes(g, x, loaded));
 }
 
