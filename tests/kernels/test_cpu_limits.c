@@ -172,6 +172,17 @@ START_TEST(an_empty_window_is_positive_zero)
 }
 END_TEST
 
+/* `define` names the method of rounding that the layer must get on this device. */
+static void assert_rounds_rightly_with(const char *define, const clpool_desc *desc, void *input)
+{
+    clpool_plan_params params = shared_programs("cpu_runs", CLPOOL_FORWARD);
+    params.profile = &clpool_context_device(test_context())->profile;
+    clpool_choice choice;
+    ASSERT_OK(clpool_choose(desc, &params, &choice, &failure));
+    ck_assert_int_eq(defined_value(&choice, define), 1);
+    assert_pools_rightly(desc, params, input);
+}
+
 /* Sums within 2^18, or 7 times that on a CPU, are rounded by a shorter method, which is most
  * strained by the largest. Each of the last 4096, of either sign, meets divisors that give ties and
  * near misses. */
@@ -202,12 +213,7 @@ START_TEST(the_largest_small_sums_round_exactly)
                                   .tie = _i / 2 == 3 ? CLPOOL_EVEN : CLPOOL_AWAY,
                                   .tie_on = (clpool_tie_on)(_i % 2),
                                   .integer_rounding = (clpool_integer_rounding)(_i / 2 % 3)};
-        clpool_plan_params params = shared_programs("cpu_runs", CLPOOL_FORWARD);
-        params.profile = profile;
-        clpool_choice choice;
-        ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
-        ck_assert_int_eq(defined_value(&choice, "CLPOOL_SMALL_SUMS"), 1);
-        assert_pools_rightly(&desc, params, input);
+        assert_rounds_rightly_with("CLPOOL_SMALL_SUMS", &desc, input);
     }
     free(input);
 }
@@ -234,12 +240,7 @@ START_TEST(wide_sums_round_exactly)
                               .kernel = {TAPS},
                               .tie = _i == 3 ? CLPOOL_EVEN : CLPOOL_AWAY,
                               .integer_rounding = (clpool_integer_rounding)(_i % 3)};
-    clpool_plan_params params = shared_programs("cpu_runs", CLPOOL_FORWARD);
-    params.profile = &clpool_context_device(test_context())->profile;
-    clpool_choice choice;
-    ASSERT_OK(clpool_choose(&desc, &params, &choice, &failure));
-    ck_assert_int_eq(defined_value(&choice, "CLPOOL_WIDE_SUM"), 1);
-    assert_pools_rightly(&desc, params, input);
+    assert_rounds_rightly_with("CLPOOL_WIDE_SUM", &desc, input);
     free(input);
 }
 END_TEST
